@@ -1,0 +1,164 @@
+"""Writes OUT/TASK/split.parquet for the classification tasks that Quire and its peers are scored on."""
+
+import csv
+import re
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from measure import Argument, Command, CommandFailed, run, run_in_turn
+from workspace import Workspace, workspace_parser
+
+Row = dict[str, str | list[str]]
+Writer = Callable[[Workspace, Path], None]
+
+BOOK_CHARACTERS = 700_000
+PASSAGE_CHARACTERS = 225
+GUTENBERG_BODY = re.compile(
+    r"^\*\*\* ?START OF[^\n]*\n(.*?)^(?:\*\*\* ?END OF|End of (?:the )?Project Gutenberg)",
+    re.DOTALL | re.MULTILINE,
+)
+FASTTEXT_LABEL = re.compile(r"__label__(\S+)\s*")
+
+
+def ingest_and_split(workspace: Workspace, split: Path, *source: Argument) -> tuple[Command, Command]:
+    """The two commands that turn a source into `split`, which is 80/20 unless the source has its own."""
+    documents = split.with_name("documents.parquet")
+    return (
+        workspace.stage("ingest", *source, "-o", documents),
+        workspace.stage("split", documents, "--test", "0.2", "--seed", "0", "-o", split),
+    )
+
+
+def spooky_stages(workspace: Workspace, split: Path) -> tuple[Command, Command]:
+    return ingest_and_split(workspace, split, "table", workspace.spooky_csv, "--label", "author")
+
+
+def spooky(workspace: Workspace, split: Path) -> None:
+    run_in_turn(spooky_stages(workspace, split))
+
+
+def reuters(workspace: Workspace, split: Path) -> None:
+    documents, archive = split.with_name("documents.parquet"), workspace.data / "reuters21578.tar.gz"
+    run(workspace.stage("ingest", "reuters", archive, "--subset", "modapte-90", "-o", documents))
+    run(workspace.stage("split", documents, "-o", split))
+
+
+def enron(workspace: Workspace, split: Path) -> None:
+    run_in_turn(ingest_and_split(workspace, split, "mail", workspace.data / "enron_sent.tar.gz"))
+
+
+def enciphered(workspace: Workspace, split: Path) -> None:
+    folder = workspace.data / "novels-obfuscated"
+    run_in_turn(
+        ingest_and_split(workspace, split, "lines", folder / "xval.txt", "--labels", folder / "yval.txt")
+    )
+
+
+def names(workspace: Workspace, split: Path) -> None:
+    ingest, draw_split = ingest_and_split(workspace, split, "lines", workspace.data / "names")
+    run(ingest)
+    drop_repeated_texts(split.with_name("documents.parquet"))
+    run(draw_split)
+
+
+def drop_repeated_texts(documents: Path) -> None:
+    table = pq.read_table(documents)
+    first_rows: dict[str, int] = {}
+    for row, text in enumerate(table["text"].to_pylist()):
+        first_rows.setdefault(text, row)
+    # Quire's metadata would describe the table as it was before.
+    pq.write_table(table.take(list(first_rows.values())).replace_schema_metadata(), documents)
+
+
+def novels(data: Path) -> Iterator[Row]:
+    for book in sorted((data / "novels").glob("*.txt")):
+        (body,) = GUTENBERG_BODY.findall(book.read_text("utf-8-sig"))
+        text = " ".join(body.lower().split())[:BOOK_CHARACTERS]
+        count = len(text) // PASSAGE_CHARACTERS
+        for number in range(count):
+            passage = text[number * PASSAGE_CHARACTERS : (number + 1) * PASSAGE_CHARACTERS]
+            side = "train" if number < count * 4 // 5 else "test"
+            yield {"text": passage, "label": book.stem, "group": book.stem, "split": side}
+
+
+def nana(data: Path) -> Iterator[Row]:
+    for side, stem in (("train", "dev"), ("test", "test")):
+        texts, labels = (read_lines(data / "nana" / f"{stem}.{suffix}") for suffix in ("src", "tgt"))
+        for text, label in zip(texts, labels, strict=True):
+            yield {"text": text, "label": label, "split": side}
+
+
+def banking77(data: Path) -> Iterator[Row]:
+    for side in ("train", "test"):
+        for record in read_csv(data / "banking77" / f"{side}.csv"):
+            yield {"text": record["text"], "label": record["category"], "split": side}
+
+
+def cooking(data: Path) -> Iterator[Row]:
+    for side, suffix in (("train", "train"), ("test", "valid")):
+        for line in read_lines(data / "cooking" / f"cooking.{suffix}"):
+            yield {
+                "text": FASTTEXT_LABEL.sub("", line),
+                "labels": FASTTEXT_LABEL.findall(line),
+                "split": side,
+            }
+
+
+def read_lines(path: Path) -> list[str]:
+    # `splitlines` would also break at Unicode separators, and put parallel files out of step.
+    return path.read_text("utf-8").removesuffix("\n").split("\n")
+
+
+def read_csv(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def from_rows(read: Callable[[Path], Iterator[Row]]) -> Writer:
+    """A task that is written without Quire."""
+
+    def write(workspace: Workspace, split: Path) -> None:
+        rows = [{"id": str(number), **row} for number, row in enumerate(read(workspace.data))]
+        pq.write_table(pa.Table.from_pylist(rows), split, compression="zstd")
+
+    return write
+
+
+TASKS: dict[str, Writer] = {
+    "spooky": spooky,
+    "reuters": reuters,
+    "enron": enron,
+    "novels": from_rows(novels),
+    "enciphered": enciphered,
+    "names": names,
+    "nana": from_rows(nana),
+    "banking77": from_rows(banking77),
+    "cooking": from_rows(cooking),
+}
+
+
+def prepare(workspace: Workspace, task: str) -> Path:
+    split = workspace.folder(task) / "split.parquet"
+    TASKS[task](workspace, split)
+    return split
+
+
+def main() -> None:
+    parser = workspace_parser(__doc__)
+    parser.add_argument("tasks", nargs="*", metavar="TASK", help=f"{', '.join(TASKS)} (default: all)")
+    args = parser.parse_args()
+    if unknown := [task for task in args.tasks if task not in TASKS]:
+        parser.error(f"no task named {', '.join(unknown)}; choose from {', '.join(TASKS)}")
+    try:
+        for task in args.tasks or TASKS:
+            print(prepare(Workspace(args.bin, args.data, args.out), task))
+    except CommandFailed as failure:
+        sys.exit(f"error: {failure}")
+
+
+if __name__ == "__main__":
+    main()
