@@ -1,0 +1,104 @@
+//! The scores as plain text.
+
+use std::fmt::Write;
+
+use tables::console::{counted, excerpt, grid, printable};
+
+use crate::Scored;
+use crate::summary::{Summary, figure, range};
+
+const SHOWN_CLASSES: usize = 20;
+const MATRIX_CLASSES: usize = 8;
+const SHOWN_CONFUSIONS: usize = 5;
+
+pub(crate) fn tables(scored: &[Scored]) -> String {
+    match scored {
+        [only] => {
+            format!("{}\n{}\n{}", scores(only), classes(only.headline().1), confusions(only.headline().1))
+                .trim_end()
+                .to_owned()
+                + "\n"
+        }
+        several => several.iter().map(scores).collect::<Vec<_>>().join("\n"),
+    }
+}
+
+fn scores(scored: &Scored) -> String {
+    let ((split, summary), several) = (scored.headline(), scored.predictions.truth.several);
+    let others: Vec<_> = scored.splits.iter().filter(|(name, _)| **name != split).collect();
+    let mut header: Vec<String> = ["", split, "95% interval", "baseline"].map(String::from).into();
+    header.extend(summary.without_seen.map(|_| "without seen".into()));
+    header.extend(others.iter().map(|(name, _)| name.to_string()));
+    let mut rows = vec![header];
+    for (index, (name, score)) in summary.scores.shown(several).into_iter().enumerate() {
+        let mut row = vec![name.into(), figure(score), range(summary.intervals.shown(several)[index].1)];
+        let compared = [summary.baseline.scores]
+            .into_iter()
+            .chain(summary.without_seen)
+            .chain(others.iter().map(|other| other.1.scores));
+        row.extend(compared.map(|scores| figure(scores.shown(several)[index].1)));
+        rows.push(row);
+    }
+    let mut text = format!(
+        "{}: {}\n{}",
+        printable(&scored.name),
+        counted(summary.rows, &format!("{split} row")).replace("all ", ""),
+        grid(&rows, 1)
+    );
+    let _ = writeln!(text, "  The baseline always answers \"{}\".", printable(&summary.baseline.class));
+    if summary.seen_in_training > 0 && split != "train" {
+        let _ = writeln!(
+            text,
+            "  The model was fitted on the text of {}.",
+            counted(summary.seen_in_training, "scored row")
+        );
+    }
+    if summary.coverage < 1.0 {
+        let _ = writeln!(
+            text,
+            "  The scores are over the {:.1}% of rows that were answered.",
+            100.0 * summary.coverage
+        );
+    }
+    text
+}
+
+fn classes(summary: &Summary) -> String {
+    let mut classes: Vec<_> = summary.classes.iter().collect();
+    classes.sort_by_key(|(_, class)| std::cmp::Reverse(class.support));
+    let mut rows = vec![["class", "precision", "recall", "F1", "rows"].map(String::from).to_vec()];
+    for (name, class) in classes.iter().take(SHOWN_CLASSES) {
+        rows.push(vec![
+            excerpt(name, 40),
+            figure(class.scores.precision),
+            figure(class.scores.recall),
+            figure(class.scores.f1),
+            class.support.to_string(),
+        ]);
+    }
+    let smaller = classes.len().saturating_sub(SHOWN_CLASSES);
+    grid(&rows, 1)
+        + &if smaller > 0 { format!("  and {}\n", counted(smaller, "smaller class")) } else { String::new() }
+}
+
+fn confusions(summary: &Summary) -> String {
+    let names = || summary.classes.keys().map(|name| excerpt(name, 14));
+    match &summary.confusion_matrix {
+        Some(matrix) if matrix.len() <= MATRIX_CLASSES => {
+            let header = ["true \\ predicted".to_owned()].into_iter().chain(names()).collect();
+            let rows = names()
+                .zip(matrix)
+                .map(|(name, counts)| [name].into_iter().chain(counts.iter().map(u64::to_string)).collect());
+            grid(&[header].into_iter().chain(rows).collect::<Vec<_>>(), 1)
+        }
+        _ if summary.most_confused.is_empty() => String::new(),
+        _ => {
+            let header = ["true", "mistaken for", "rows"].map(String::from).to_vec();
+            let pairs = summary.most_confused.iter().take(SHOWN_CONFUSIONS);
+            let rows = pairs.map(|pair| {
+                vec![excerpt(&pair.label, 40), excerpt(&pair.predicted, 40), pair.rows.to_string()]
+            });
+            grid(&[header].into_iter().chain(rows).collect::<Vec<_>>(), 2)
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! TF-IDF of word and character n-grams, side by side.
+
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+use tables::columns::FEATURES;
+use tables::{Error, Features, Result, Shape, SparseBuilder, SparseRows, flags};
+use text::{Analyzer, Edge, Limits, Orders, Scratch, Unit};
+
+use crate::{Terms, Transform, View, sublinear};
+
+/// With fewer training rows than this, an n-gram that is in only one is still evidence worth keeping.
+const FEW_ROWS: usize = 1000;
+
+#[derive(Clone, clap::Args, Serialize, Deserialize)]
+pub struct Settings {
+    /// Lengths of word n-grams, or none
+    #[arg(long, value_name = "FROM-TO", default_value = "1-2")]
+    words: Orders,
+    /// Lengths of character n-grams, or none
+    #[arg(long, value_name = "FROM-TO", default_value = "2-5")]
+    chars: Orders,
+    /// Take character n-grams inside words only, like scikit-learn's char_wb
+    #[arg(long)]
+    within_words: bool,
+    /// Drop n-grams that are in fewer than N training rows [default: 2, or 1 under 1,000 rows]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    min_df: Option<u32>,
+    /// Drop n-grams that are in more than this share of training rows
+    #[arg(long, value_name = "SHARE", default_value_t = 1.0, value_parser = flags::share)]
+    max_df: f64,
+    /// Keep at most the N commonest word n-grams, and as many character n-grams
+    #[arg(long, value_name = "N", default_value_t = 1_000_000, value_parser = flags::count::<1_000_000_000>)]
+    max_features: usize,
+    /// Use plain counts, not 1 + ln(count)
+    #[arg(long)]
+    raw_tf: bool,
+    /// Do not lower-case the text
+    #[arg(long)]
+    keep_case: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Fitted {
+    blocks: Vec<Block>,
+    raw_tf: bool,
+}
+
+/// The columns of one kind of n-gram.
+#[derive(Clone, Serialize, Deserialize)]
+struct Block {
+    terms: Terms,
+    /// The nodes before this one are too common, or the root.
+    first_node: usize,
+    #[serde(skip)]
+    columns: OnceLock<Columns>,
+}
+
+#[derive(Clone)]
+struct Columns {
+    /// For each node, its column and inverse document frequency.
+    of_node: Vec<(u32, f32)>,
+    nodes: Vec<u32>,
+}
+
+impl Settings {
+    pub(crate) fn fit(&self, texts: &[&str]) -> Result<Fitted> {
+        let chars = if self.within_words {
+            (Unit::CharsWithinWords, Edge::Nothing)
+        } else {
+            (Unit::Chars, Edge::Space)
+        };
+        let min_documents = self.min_df.unwrap_or(if texts.len() < FEW_ROWS { 1 } else { 2 });
+        let limits = Limits { min_documents, max_ngrams: self.max_features };
+        let fit_block = |(unit, edge), orders: Orders| {
+            let analyzer = Analyzer { keep_case: self.keep_case, ..Analyzer::new(unit, edge) };
+            (orders != Orders::NONE).then(|| {
+                let terms = Terms::fit(analyzer, orders, limits, texts)?;
+                let too_common = (self.max_df * texts.len() as f64) as u32 + 1;
+                Ok(Block {
+                    first_node: terms.nodes_in_at_least(too_common).max(1),
+                    terms,
+                    columns: OnceLock::new(),
+                })
+            })
+        };
+        let (words, chars) = rayon::join(
+            || fit_block((Unit::Words, Edge::Nothing), self.words),
+            || fit_block(chars, self.chars),
+        );
+        let fitted =
+            Fitted { blocks: words.into_iter().chain(chars).collect::<Result<_>>()?, raw_tf: self.raw_tf };
+        match fitted.width() {
+            _ if fitted.blocks.is_empty() => {
+                Err(Error::usage("--words and --chars are both none").hint("give lengths for one of them"))
+            }
+            0 => Err(Error::data("the training rows have no n-gram within the limits")
+                .hint("check that `text` is not empty, or loosen --min-df and --max-df")),
+            _ => Ok(fitted),
+        }
+    }
+}
+
+impl Block {
+    fn columns(&self) -> &Columns {
+        self.columns.get_or_init(|| {
+            let vocabulary = &self.terms.vocabulary;
+            let mut columns = Columns { of_node: Vec::with_capacity(self.terms.nodes()), nodes: Vec::new() };
+            for (node, (&order, &idf)) in vocabulary.ngrams.orders().iter().zip(self.terms.idf()).enumerate()
+            {
+                columns.of_node.push((columns.nodes.len() as u32, idf));
+                if node >= self.first_node && usize::from(order) >= vocabulary.orders.shortest {
+                    columns.nodes.push(node as u32);
+                }
+            }
+            columns
+        })
+    }
+}
+
+impl Fitted {
+    fn width(&self) -> usize {
+        self.blocks.iter().map(|block| block.columns().nodes.len()).sum()
+    }
+
+    /// Each block is scaled to unit length, so that neither drowns the other, and then the row is.
+    fn weigh(&self, texts: &[&str]) -> SparseRows {
+        let (mut rows, mut scratch) = (SparseBuilder::default(), Scratch::default());
+        for text in texts {
+            let (mut offset, mut spans) = (0, Vec::with_capacity(2));
+            for block in &self.blocks {
+                let (start, columns) = (rows.values.len(), block.columns());
+                block.terms.vocabulary.count(text, &mut scratch, |node, count| {
+                    if node as usize >= block.first_node {
+                        let (column, idf) = columns.of_node[node as usize];
+                        rows.indices.push(offset + column);
+                        rows.values.push(idf * if self.raw_tf { count as f32 } else { sublinear(count) });
+                    }
+                });
+                offset += columns.nodes.len() as u32;
+                spans.extend((rows.values.len() > start).then_some(start..rows.values.len()));
+            }
+            for span in spans.iter().cloned() {
+                let squares: f64 =
+                    rows.values[span.clone()].iter().map(|&value| f64::from(value * value)).sum();
+                let scale = (squares * spans.len() as f64).sqrt().recip() as f32;
+                rows.values[span].iter_mut().for_each(|value| *value *= scale);
+            }
+            rows.end_row();
+        }
+        rows.finish()
+    }
+}
+
+impl Transform for Fitted {
+    fn views(&self) -> Vec<View<'_>> {
+        vec![View { column: FEATURES.into(), shape: Shape::Sparse, width: self.width(), counts_of: None }]
+    }
+
+    fn transform(&self, texts: &[&str]) -> Vec<Features> {
+        vec![Features::Sparse(self.weigh(texts))]
+    }
+
+    fn spell(&self, _view: usize, mut column: u32) -> Option<String> {
+        for block in &self.blocks {
+            match block.columns().nodes.get(column as usize) {
+                Some(&node) => return Some(block.terms.vocabulary.spell(node)),
+                None => column -= block.columns().nodes.len() as u32,
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,143 @@
+//! One mail, decoded, with quoted and forwarded text cut away.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use mail_parser::mailbox::mbox::MessageIterator;
+use mail_parser::{HeaderName, MessageParser, MimeHeaders};
+use tables::Result;
+
+use super::quoted;
+use crate::rows::{Place, SetAside};
+use crate::tree::{Member, Tally};
+use crate::{TextEncoding, decode};
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Sender {
+    pub address: String,
+    pub name: String,
+}
+
+pub(super) struct Message {
+    pub place: Place,
+    pub path: String,
+    /// Its number in an mbox file.
+    number: Option<u64>,
+    pub sender: Sender,
+    /// Seconds since 1970.
+    pub date: Option<i64>,
+    pub subject: Option<String>,
+    /// The author's lines, still with their signature.
+    pub own: String,
+    /// Equal for mails with the same subject and own words.
+    pub key: u64,
+}
+
+impl Message {
+    pub fn id(&self) -> String {
+        self.number.map_or_else(|| self.path.clone(), |number| format!("{}#{number}", self.path))
+    }
+}
+
+/// Recipient lists are most of a header, and are skipped unread.
+static PARSER: LazyLock<MessageParser> = LazyLock::new(|| {
+    let parser = MessageParser::new()
+        .with_mime_headers()
+        .header_date(HeaderName::Date)
+        .header_address(HeaderName::From);
+    parser.header_text(HeaderName::Subject).header_text("X-From").default_header_ignore()
+});
+
+/// The mail in a file, or all the mails in an mbox.
+pub(super) fn read(
+    member: &Member,
+    encoding: Option<TextEncoding>,
+    tally: &Tally,
+) -> Result<Vec<Result<Message, SetAside>>> {
+    let bytes = match member.read()? {
+        Ok(bytes) => bytes,
+        Err(bad) => return Ok(vec![Err(bad)]),
+    };
+    tally.add(member, &bytes);
+    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes).trim_ascii_start();
+    if !bytes.starts_with(b"From ") {
+        return Ok(vec![parse(bytes, member, None, encoding)]);
+    }
+    let mails = (1..).zip(MessageIterator::new(bytes).flatten());
+    Ok(mails.map(|(number, mail)| parse(mail.contents(), member, Some(number), encoding)).collect())
+}
+
+fn parse(
+    bytes: &[u8],
+    member: &Member,
+    number: Option<u64>,
+    encoding: Option<TextEncoding>,
+) -> Result<Message, SetAside> {
+    let place = number
+        .map_or_else(|| member.place.clone(), |number| Place::Row(member.place.to_string().into(), number));
+    let bytes = with_indented_headers(bytes);
+    let is_mail = |mail: &mail_parser::Message| {
+        mail.from().is_some() || mail.date().is_some() || mail.subject().is_some()
+    };
+    let Some(mail) = PARSER.parse(bytes.as_ref()).filter(is_mail) else {
+        let cure = "remove the file; `quire-ingest folders` reads plain text files";
+        return Err(SetAside::bad(
+            place,
+            "it is not an e-mail: it has no From, Date or Subject",
+            cure,
+            &bytes[..bytes.len().min(200)],
+        ));
+    };
+    let mut body = mail.body_text(0).unwrap_or_default();
+    // Old mail often holds 8-bit text under no charset, or under ASCII.
+    if let Some(part) =
+        mail.text_part(0).filter(|part| !part.is_text_html() && part.encoding == mail_parser::Encoding::None)
+    {
+        let charset = part.content_type().and_then(|kind| kind.attribute("charset")).map(str::to_lowercase);
+        let raw = bytes.get(part.offset_body as usize..part.offset_end as usize).unwrap_or_default();
+        if !raw.is_ascii()
+            && charset.is_none_or(|charset| charset.contains("ascii") || charset.starts_with("ansi"))
+        {
+            body = decode::to_text(raw, encoding).unwrap_or(body);
+        }
+    }
+    let own = quoted::own_lines(&body).join("\n");
+    let from = mail.from().and_then(|from| from.first());
+    // Exports from Exchange and Notes keep the display name in X-From.
+    let name = from
+        .and_then(|from| from.name())
+        .or_else(|| mail.header("X-From")?.as_text()?.split(['<', '/']).next());
+    let address = from.and_then(|from| from.address()).unwrap_or_default().to_lowercase();
+    let subject = mail.subject().map(String::from);
+    Ok(Message {
+        place,
+        path: member.path(),
+        number,
+        sender: Sender { address, name: name.unwrap_or_default().trim().to_owned() },
+        date: mail.date().filter(|date| date.is_valid()).map(mail_parser::DateTime::to_timestamp),
+        key: text::normalize::copy_key(&own)
+            ^ text::normalize::copy_key(subject.as_deref().unwrap_or_default()).rotate_left(1),
+        subject,
+        own,
+    })
+}
+
+/// Gives back its indent to a wrapped header line that lost it, which would end the headers early.
+fn with_indented_headers(bytes: &[u8]) -> Cow<'_, [u8]> {
+    let (mut mended, mut copied, mut start) = (Vec::new(), 0, 0);
+    for end in memchr::memchr_iter(b'\n', bytes) {
+        let line = &bytes[start..end];
+        if matches!(line, b"" | b"\r") {
+            break;
+        }
+        let name_length =
+            line.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte)).count();
+        if !line[0].is_ascii_whitespace() && line.get(name_length) != Some(&b':') {
+            mended.extend_from_slice(&bytes[copied..start]);
+            mended.push(b' ');
+            copied = start;
+        }
+        start = end + 1;
+    }
+    if mended.is_empty() { bytes.into() } else { [&mended, &bytes[copied..]].concat().into() }
+}

@@ -1,0 +1,254 @@
+//! JSON Lines, or one array of objects, streamed either way.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, BooleanArray, Float64Array, Int64Array, ListArray, StringArray};
+use arrow_buffer::OffsetBuffer;
+use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use indexmap::IndexMap;
+use serde_json::value::RawValue;
+use tables::{Error, Result, columns};
+
+use crate::decode::{ENCODING_CURE, NOT_TEXT};
+use crate::rows::{Place, RowStream, Rows, SetAside};
+use crate::window::{Window, count_lines};
+
+const CURE: &str = "each row must be one JSON object, on a line of its own or in one array";
+
+#[derive(PartialEq, Eq, Hash, serde::Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+/// Values stay as they were written, so that a long number loses no digits.
+type Object<'a> = IndexMap<Key<'a>, &'a RawValue, foldhash::fast::RandomState>;
+
+pub(super) fn opens(start: &[u8]) -> bool {
+    let mut marks = start.iter().filter(|byte| !byte.is_ascii_whitespace());
+    matches!([marks.next(), marks.next()], [Some(b'{'), Some(b'"')] | [Some(b'['), Some(b'{')])
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Within {
+    Unknown,
+    Lines,
+    Array,
+    ClosedArray,
+}
+
+/// The objects in view.
+struct Scan<'a> {
+    objects: Vec<(Place, Object<'a>)>,
+    set_aside: Vec<SetAside>,
+    length: usize,
+    lines: u64,
+}
+
+fn scan<'a>(window: &'a Window, within: &mut Within) -> Result<Scan<'a>> {
+    let bytes = window.rest();
+    let mut scan = Scan { objects: Vec::new(), set_aside: Vec::new(), length: 0, lines: 0 };
+    loop {
+        let (rest, place) = (&bytes[scan.length..], window.place().lines_on(scan.lines));
+        let length = match (rest.first(), *within) {
+            (None, Within::Array) if window.ended => {
+                return Err(Error::data(format!("{place}: the array never closes"))
+                    .hint("the file is cut short; copy it again"));
+            }
+            (None, _) => return Ok(scan),
+            (Some(b'\r'), _) if rest.len() == 1 && !window.ended => return Ok(scan),
+            (Some(b'\r'), _) if rest.starts_with(b"\r\n") => 2,
+            (Some(byte), _) if byte.is_ascii_whitespace() || *byte == b',' => 1,
+            (Some(b'['), Within::Unknown | Within::ClosedArray) | (Some(b']'), Within::Array) => {
+                *within = if *within == Within::Array { Within::ClosedArray } else { Within::Array };
+                1
+            }
+            _ => {
+                *within = if *within == Within::Unknown { Within::Lines } else { *within };
+                let mut values = serde_json::Deserializer::from_slice(rest).into_iter::<Object>();
+                match values.next() {
+                    Some(Ok(object)) => {
+                        scan.objects.push((place, object));
+                        values.byte_offset()
+                    }
+                    Some(Err(cause)) if !cause.is_eof() || window.ended => {
+                        let end = memchr::memchr2(b'\n', b'\r', rest).or(window.ended.then_some(rest.len()));
+                        let Some(end) = end else { return Ok(scan) };
+                        let bad = invalid(&cause, place, &rest[..end]);
+                        match bad.error().filter(|_| *within == Within::Array) {
+                            // An array has no line at which to pick up again.
+                            Some(error) => return Err(error),
+                            None => scan.set_aside.push(bad),
+                        }
+                        end
+                    }
+                    _ => return Ok(scan),
+                }
+            }
+        };
+        scan.lines += count_lines(&rest[..length]);
+        scan.length += length;
+    }
+}
+
+fn invalid(cause: &serde_json::Error, place: Place, line: &[u8]) -> SetAside {
+    if crate::decode::checked(line).is_none() {
+        return SetAside::bad(place, NOT_TEXT, ENCODING_CURE, line);
+    }
+    let cause = cause.to_string();
+    SetAside::bad(
+        place,
+        format!("not a JSON object ({})", cause.split(" at line ").next().unwrap_or_default()),
+        CURE,
+        line,
+    )
+}
+
+/// Reads the whole file for its keys and their types, since any object may bring a new one.
+pub(super) fn schema(window: &mut Window) -> Result<SchemaRef> {
+    let (mut within, mut types, mut first_bad) = (Within::Unknown, IndexMap::new(), None);
+    loop {
+        let scan = scan(window, &mut within)?;
+        note_types(&scan, &mut types);
+        first_bad = first_bad.or(scan.set_aside.first().and_then(SetAside::error));
+        let (length, lines) = (scan.length, scan.lines);
+        window.consume(length, lines);
+        if window.ended {
+            return finish(types, window, first_bad);
+        }
+        window.refill()?;
+    }
+}
+
+/// The keys of the first object, for a pipe, whose later rows cannot be waited for.
+pub(super) fn first_schema(window: &mut Window) -> Result<SchemaRef> {
+    loop {
+        let (mut scan, mut types) = (scan(window, &mut Within::Unknown)?, IndexMap::new());
+        scan.objects.truncate(1);
+        note_types(&scan, &mut types);
+        let first_bad = scan.set_aside.first().and_then(SetAside::error);
+        if !types.is_empty() || window.ended || first_bad.is_some() {
+            return finish(types, window, first_bad);
+        }
+        window.refill()?;
+    }
+}
+
+fn finish(types: IndexMap<String, DataType>, window: &Window, first_bad: Option<Error>) -> Result<SchemaRef> {
+    if types.is_empty() {
+        return Err(first_bad.unwrap_or_else(|| {
+            Error::data(format!("{}: the file ends without a row", window.place())).hint(CURE)
+        }));
+    }
+    Ok(columns::union([Schema::new(
+        types.into_iter().map(|(name, found)| Field::new(name, found, true)).collect::<Vec<_>>(),
+    )]))
+}
+
+fn note_types(scan: &Scan, types: &mut IndexMap<String, DataType>) {
+    for (Key(key), value) in scan.objects.iter().flat_map(|(_, object)| object) {
+        let found = type_of(value);
+        match types.get_mut(key.as_ref()) {
+            Some(known) if *known == found => {}
+            Some(known) => *known = columns::wider(known.clone(), found),
+            None => drop(types.insert(key.to_string(), found)),
+        }
+    }
+}
+
+/// Objects, inner lists and integers past 64 bits are kept as their JSON text.
+fn type_of(value: &RawValue) -> DataType {
+    let json = value.get();
+    match json.as_bytes()[0] {
+        b'n' => DataType::Null,
+        b't' | b'f' => DataType::Boolean,
+        b'[' => {
+            columns::list_of(items(value).into_iter().map(flat_type_of).fold(DataType::Null, columns::wider))
+        }
+        b'"' | b'{' => DataType::Utf8,
+        _ if json.contains(['.', 'e', 'E']) => DataType::Float64,
+        _ if json.parse::<i64>().is_ok() => DataType::Int64,
+        _ => DataType::Utf8,
+    }
+}
+
+fn flat_type_of(item: &RawValue) -> DataType {
+    if item.get().starts_with('[') { DataType::Utf8 } else { type_of(item) }
+}
+
+/// A list's items; any other value is a list of itself.
+fn items(value: &RawValue) -> Vec<&RawValue> {
+    serde_json::from_str(value.get()).unwrap_or_else(|_| vec![value])
+}
+
+pub(super) fn rows(mut window: Window, schema: SchemaRef) -> RowStream {
+    let (mut within, mut started, mut done) = (Within::Unknown, false, false);
+    let mut batch = move |done: &mut bool| {
+        if std::mem::replace(&mut started, true) {
+            window.refill()?;
+        }
+        *done = window.ended;
+        let Scan { objects, set_aside, length, lines } = scan(&window, &mut within)?;
+        let built = schema.fields().iter().map(|field| {
+            let key = Key(field.name().as_str().into());
+            let values: Vec<_> = objects.iter().map(|(_, object)| object.get(&key).copied()).collect();
+            (field.name(), build(&values, field.data_type()))
+        });
+        let batch = columns::batch(objects.len(), built)?;
+        let places = objects.into_iter().map(|(place, _)| place).collect();
+        window.consume(length, lines);
+        Ok(Rows { batch, places, set_aside })
+    };
+    Box::new(std::iter::from_fn(move || (!done).then(|| batch(&mut done))))
+}
+
+fn build(values: &[Option<&RawValue>], data_type: &DataType) -> ArrayRef {
+    let values = values.iter().map(|value| value.filter(|value| value.get() != "null"));
+    let spelled = values.clone().map(|value| value.map(RawValue::get));
+    match data_type {
+        DataType::Boolean => Arc::new(spelled.map(|json| json?.parse().ok()).collect::<BooleanArray>()),
+        DataType::Int64 => Arc::new(spelled.map(|json| json?.parse::<i64>().ok()).collect::<Int64Array>()),
+        DataType::Float64 => {
+            Arc::new(spelled.map(|json| json?.parse::<f64>().ok()).collect::<Float64Array>())
+        }
+        DataType::List(item) => {
+            let lists: Vec<Vec<&RawValue>> =
+                values.clone().map(|value| value.map(items).unwrap_or_default()).collect();
+            let flat: Vec<_> = lists.iter().flatten().copied().map(Some).collect();
+            let (offsets, known) =
+                (OffsetBuffer::from_lengths(lists.iter().map(Vec::len)), values.map(|value| value.is_some()));
+            Arc::new(ListArray::new(
+                item.clone(),
+                offsets,
+                build(&flat, item.data_type()),
+                Some(known.collect()),
+            ))
+        }
+        _ => Arc::new(spelled.map(|json| json.map(string)).collect::<StringArray>()),
+    }
+}
+
+/// A string's content, and any other value as it was written.
+fn string(json: &str) -> Cow<'_, str> {
+    match json.strip_prefix('"') {
+        None => json.into(),
+        Some(quoted) if !quoted.contains('\\') => quoted[..quoted.len() - 1].into(),
+        // Read as bytes, because exports cut emoji in half, and half a surrogate pair is no string.
+        Some(_) => {
+            serde::Deserializer::deserialize_bytes(&mut serde_json::Deserializer::from_str(json), Lossy)
+                .map_or(json.into(), Cow::Owned)
+        }
+    }
+}
+
+struct Lossy;
+
+impl serde::de::Visitor<'_> for Lossy {
+    type Value = String;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
+        Ok(String::from_utf8_lossy(bytes).into_owned())
+    }
+}

@@ -1,0 +1,49 @@
+//! Describes featurizers and models.
+
+use featurize::{Featurizer, View};
+use models::Model;
+use tables::console::{counted, grid, listed, printable};
+use tables::{FORMAT_VERSION, Step};
+
+use crate::provenance;
+
+pub(crate) fn featurizer((featurizer, fingerprint): (Featurizer, String)) -> Vec<String> {
+    let settings = Step::new("", &serde_json::json!(featurizer.settings)[featurizer.settings.kind()], [])
+        .settings_in_words();
+    let opening = format!(
+        "Featurizer: {} {}\n  format version {FORMAT_VERSION}, fingerprint {fingerprint}\n  fitted on {}\n",
+        featurizer.settings.kind(),
+        printable(&settings),
+        counted(featurizer.fitted_on.keys().len(), "distinct text"),
+    );
+    vec![opening, views("Makes", &featurizer.views())]
+}
+
+pub(crate) fn model((model, fingerprint): (Model, String)) -> Vec<String> {
+    let reads = match (&model.source, model.inputs.featurizer()) {
+        (_, None) => "the table's own vectors".to_owned(),
+        (Some(source), _) if !source.text.is_empty() => format!("text from {}", listed(&source.text)),
+        _ => "text".to_owned(),
+    };
+    let opening = format!(
+        "Model: {}\n  format version {FORMAT_VERSION}, fingerprint {fingerprint}\n  {} a row, of {}: {}\n  trained on {}; reads {}\n",
+        model.kind(),
+        if model.several() { "any number of labels" } else { "one label" },
+        counted(model.classes.len(), "class"),
+        printable(&listed(&model.classes)),
+        counted(model.training_rows, "row"),
+        printable(&reads),
+    );
+    vec![
+        opening,
+        views("Features", &model.inputs.views()),
+        model.describe(),
+        provenance(model.history.iter()),
+    ]
+}
+
+fn views(title: &str, views: &[View]) -> String {
+    let row =
+        |view: &View| vec![view.column.clone(), view.shape.name().into(), format!("{} wide", view.width)];
+    format!("{title}\n{}", grid(&views.iter().map(row).collect::<Vec<_>>(), 2))
+}

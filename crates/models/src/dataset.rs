@@ -1,0 +1,181 @@
+//! The rows of a features table that a model is fitted on.
+
+use std::path::Path;
+
+use featurize::{Featurizer, Seen, View};
+use rayon::prelude::*;
+use tables::columns::{self, GROUP, TEXT};
+use tables::console::{self, counted};
+use tables::saved::Saved;
+use tables::{Error, Features, Labels, Result, Shape, Side, Table};
+
+use crate::Common;
+use crate::inputs::{Inputs, OwnColumn};
+
+pub(crate) struct Dataset {
+    pub table: Table,
+    pub inputs: Inputs,
+    /// For each view, all rows of the table, batch by batch.
+    pub features: Vec<Vec<Features>>,
+    /// The table's rows that are fitted on.
+    pub training: Vec<usize>,
+    /// For every row of the table, numbered over the classes of the training rows.
+    pub labels: Labels,
+    copies: Vec<u64>,
+    groups: Option<Vec<Option<u64>>>,
+}
+
+impl Dataset {
+    pub fn load(path: &Path, common: &Common) -> Result<Self> {
+        let table = Table::open(path)?;
+        let all_labels = Labels::require(&table)?;
+        let labelled = (0..table.rows()).filter(|&row| all_labels.of(row).is_some());
+        let training =
+            if common.refit { labelled.collect() } else { Side::training_rows(&table, Some(&all_labels))? };
+        let classes = all_labels.select(&training).classes;
+        check_classes(&table, &classes, training.len(), all_labels.several)?;
+        let labels = all_labels.renumbered(classes, 0..table.rows());
+
+        let mut inputs = find_inputs(&table, common)?;
+        let features = match &mut inputs {
+            Inputs::Text(featurizer) if common.refit && featurizer.can_refit() => {
+                refit(&table, featurizer, &training)?
+            }
+            inputs => read_features(&table, inputs)?,
+        };
+        let copies =
+            if table.has(TEXT) { split::copy_keys(&table)? } else { (0..table.rows() as u64).collect() };
+        // Holding out whole classes is a way to test, not a way to validate a classifier.
+        let asked =
+            table.metadata.group_column.as_deref().filter(|&column| Some(column) != Labels::column(&table));
+        let group_column = asked.into_iter().chain([GROUP]).find(|column| table.has(column));
+        let groups = group_column.map(|column| split::group_keys(&table, column)).transpose()?;
+        console::notice(format!(
+            "training on {} of {}",
+            counted(training.len(), "row"),
+            counted(labels.classes.len(), "class")
+        ));
+        Ok(Self { table, inputs, features, training, labels, copies, groups })
+    }
+
+    /// What dealing rows into folds must respect.
+    pub fn keys(&self) -> split::Rows<'_> {
+        split::Rows { labels: &self.labels, copies: &self.copies, groups: self.groups.as_deref() }
+    }
+
+    /// The texts that the model or its featurizer was fitted on.
+    pub fn seen(&self) -> Seen {
+        let trained = self.training.iter().filter(|_| self.table.has(TEXT)).map(|&row| self.copies[row]);
+        let featurized = self.inputs.featurizer().map_or(&[][..], |featurizer| featurizer.fitted_on.keys());
+        Seen::new(trained.chain(featurized.iter().copied()).collect())
+    }
+
+    /// Refuses features of another shape, naming the command that makes the right ones.
+    pub fn require(&self, model: &str, shapes: &[Shape], kind_and_flags: &str) -> Result<Vec<View<'_>>> {
+        let views = self.inputs.views();
+        match views.iter().find(|view| !shapes.contains(&view.shape)) {
+            None => Ok(views),
+            Some(view) => Err(Error::data(format!("{} has {} features, which {model} cannot use", self.table.name(), view.shape.name()))
+                .hint(format!("make the right ones with `quire-featurize {kind_and_flags} split.parquet -o features.parquet`"))),
+        }
+    }
+}
+
+/// A class is a 16-bit number in a model's weights.
+const MAX_CLASSES: usize = 20_000;
+
+fn check_classes(table: &Table, classes: &[String], rows: usize, several: bool) -> Result<()> {
+    let check = format!("check the label column with `quire-inspect {}`", table.name());
+    let cause = match classes {
+        [] => "has no labelled training rows".to_owned(),
+        [only] if !several => {
+            format!("has only one class among its training rows, \"{only}\"; a classifier needs two or more")
+        }
+        _ if classes.len() > MAX_CLASSES => {
+            format!("has {} classes, and the limit is {MAX_CLASSES}", classes.len())
+        }
+        _ if classes.len() == rows && rows > 100 && !several => {
+            "has a different label on every training row".to_owned()
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::data(format!("{} {cause}", table.name())).hint(check))
+}
+
+fn find_inputs(table: &Table, common: &Common) -> Result<Inputs> {
+    let own = |name: &str| {
+        table.require(name, "give --features one of them")?;
+        let shape = Shape::of(table.schema.field_with_name(name)?.data_type());
+        let shape = shape.ok_or_else(|| {
+            Error::data(format!("{}: column \"{name}\" holds no vectors", table.name()))
+                .hint("features are a list of floats in each row")
+        })?;
+        Ok(OwnColumn { name: name.to_owned(), shape, width: 0 })
+    };
+    if let Some(name) = &common.features {
+        return Ok(Inputs::Own(vec![own(name)?]));
+    }
+    let Some(stamp) = &table.metadata.featurizer else {
+        let found = table.schema.fields().iter().filter(|field| columns::holds_features(field));
+        let found = found.map(|field| own(field.name())).collect::<Result<Vec<_>>>()?;
+        if found.is_empty() {
+            return Err(Error::data(format!("{} has no features", table.name()))
+                .hint(format!("make them with `quire-featurize auto {} -o features.parquet`", table.name()))
+                .hint("or name your own column of vectors with --features COLUMN"));
+        }
+        console::notice(
+            "no featurizer made these features, so the model will predict from the same columns, not from text",
+        );
+        return Ok(Inputs::Own(found));
+    };
+    const CURE: &str =
+        "name the featurizer that made the table with --featurizer FILE, or run quire-featurize again";
+    let path = featurize::beside(table.origin(), common.featurizer.as_deref())?;
+    let (featurizer, fingerprint) = Featurizer::load(&path).map_err(|error| error.hint(CURE))?;
+    if fingerprint != stamp.fingerprint {
+        return Err(Error::data(format!(
+            "{} is not the featurizer that made {}",
+            path.display(),
+            table.name()
+        ))
+        .hint(CURE));
+    }
+    Ok(Inputs::Text(Box::new(featurizer)))
+}
+
+fn read_features(table: &Table, inputs: &mut Inputs) -> Result<Vec<Vec<Features>>> {
+    let read = |column: &str| {
+        table.require(column, "run quire-featurize again")?;
+        table.scan(&[column], |batch| {
+            Features::from_column(columns::get(&batch, column)?)
+                .map_err(|error| error.within(format!("column \"{column}\"")))
+        })
+    };
+    let features = inputs.views().iter().map(|view| read(&view.column)).collect::<Result<Vec<_>>>()?;
+    if let Inputs::Own(columns) = inputs {
+        for (column, batches) in columns.iter_mut().zip(&features) {
+            column.width = batches.iter().map(Features::width).max().unwrap_or(0);
+        }
+    }
+    for (view, batches) in inputs.views().iter().zip(&features) {
+        batches
+            .iter()
+            .try_for_each(|batch| crate::inputs::check(view, batch))
+            .map_err(|error| error.within(table.name()))?;
+    }
+    Ok(features)
+}
+
+/// Fits the featurizer again, since the held-out rows have n-grams of their own, and transforms all rows.
+fn refit(table: &Table, featurizer: &mut Featurizer, training: &[usize]) -> Result<Vec<Vec<Features>>> {
+    let chunks = table.strings(TEXT)?;
+    let texts: Vec<&str> = chunks.iter().flat_map(columns::texts).collect();
+    *featurizer =
+        Featurizer::fit(&featurizer.settings, &training.iter().map(|&row| texts[row]).collect::<Vec<_>>())?;
+    let featurizer = &*featurizer;
+    let batches: Vec<Vec<Features>> =
+        texts.par_chunks(256).map(|texts| featurizer.transform(texts)).collect();
+    Ok((0..featurizer.views().len())
+        .map(|view| batches.iter().map(|views| views[view].clone()).collect())
+        .collect())
+}

@@ -1,0 +1,76 @@
+//! Learners, the model file, and prediction.
+
+mod answers;
+mod auto;
+mod dataset;
+mod decision;
+mod inputs;
+mod linear;
+mod model;
+pub mod predict;
+mod stack;
+mod train;
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use tables::Result;
+
+pub use inputs::Inputs;
+pub use model::Model;
+pub use train::write;
+
+/// A kind of model is one module, with a `Settings` that has `train`, and one line here.
+macro_rules! kinds {
+    ($($(#[$help:meta])* $variant:ident => $module:ident,)*) => {
+        #[derive(clap::Subcommand, Serialize)]
+        #[serde(untagged)]
+        pub enum Settings {
+            $($(#[$help])* $variant($module::Settings),)*
+        }
+
+        impl Settings {
+            fn kind(&self) -> String {
+                match self {
+                    $(Self::$variant(_) => stringify!($module).replace('_', "-"),)*
+                }
+            }
+
+            fn train(&self, data: &dataset::Dataset, common: &Common) -> Result<train::Trained> {
+                match self {
+                    $(Self::$variant(settings) => settings.train(data, common),)*
+                }
+            }
+        }
+    };
+}
+
+kinds! {
+    /// A stack of SVMs, naive Bayes and language models, chosen by cross-validation
+    Auto => auto,
+    /// One linear classifier with calibrated probabilities
+    Linear => linear,
+}
+
+/// What every kind honours.
+#[derive(clap::Args, Serialize)]
+#[command(next_help_heading = "Options of every kind")]
+pub struct Common {
+    /// The featurizer that made the features [default: beside them, ending in .featurizer]
+    #[arg(long, global = true, value_name = "FILE")]
+    #[serde(skip)]
+    featurizer: Option<PathBuf>,
+    /// Train on your own column of vectors; the model then predicts from that column
+    #[arg(long, global = true, value_name = "COLUMN", conflicts_with = "featurizer")]
+    features: Option<String>,
+    /// Train the model to ship on all labelled rows, which leaves none to score it on
+    #[arg(long, global = true)]
+    refit: bool,
+    /// Also write a predictions table of the training rows, each answered by a fit that did not see it
+    #[arg(long, global = true, value_name = "FILE")]
+    #[serde(skip)]
+    out_of_fold: Option<PathBuf>,
+    /// The same seed gives the same model
+    #[arg(long, global = true, default_value_t = 0)]
+    seed: u64,
+}

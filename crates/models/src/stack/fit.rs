@@ -1,0 +1,193 @@
+//! Fits a stack: every candidate with its folds, then the combiner, which picks among them.
+
+use featurize::View;
+use rayon::prelude::*;
+use tables::{Row, console};
+
+use super::combiner::{Combiner, HeldOut};
+use super::evidence::{self, Voice};
+use super::learners::{Learner, Reads};
+use super::task::Task;
+use super::weighting::{Given, Weighting};
+use super::weights::Weights;
+use super::{Member, Stack, Trial};
+use crate::Common;
+use crate::dataset::Dataset;
+use crate::decision::Decision;
+use crate::model::{Classifier, Classify};
+use crate::train::Trained;
+
+/// The combiner has a few dozen parameters, and gains nothing from more held-out rows than this.
+const ENOUGH_ROWS: usize = 25_000;
+/// The most held-out scores, rows times classes, that one member holds.
+const MAX_SCORES: usize = 10_000_000;
+
+pub(crate) struct Candidate {
+    view: usize,
+    learner: Box<dyn Learner>,
+}
+
+impl Candidate {
+    pub fn new(view: usize, learner: impl Learner + 'static) -> Self {
+        Self { view, learner: Box::new(learner) }
+    }
+}
+
+pub(crate) struct Plan {
+    pub candidates: Vec<Candidate>,
+    pub folds: usize,
+    pub class_weights: Option<Vec<f32>>,
+}
+
+/// A candidate after fitting.
+struct Fitted {
+    member: Member,
+    voice: Voice,
+}
+
+pub(crate) fn train(data: &Dataset, common: &Common, plan: &Plan) -> Trained {
+    let labels = data.labels.select(&data.training);
+    let (sets, classes) = (labels.sets(), labels.classes.len());
+    let mut task = Task::new(&sets, classes, labels.several, common.seed);
+    task.class_weights = plan.class_weights.clone().unwrap_or(task.class_weights);
+    // On a large table one fold is enough for the combiner, and costs a third as much.
+    let one_fold = sets.len() > 2 * ENOUGH_ROWS || sets.len() * classes > MAX_SCORES;
+    let folds = if one_fold {
+        sets.len().div_ceil(ENOUGH_ROWS.min(MAX_SCORES / classes)).clamp(plan.folds, 250)
+    } else {
+        plan.folds
+    };
+    task.hold_out(
+        &split::folds(data.keys(), &data.training, folds, common.seed),
+        0..if one_fold { 1 } else { folds as u8 },
+    );
+
+    let views = data.inputs.views();
+    let mut candidates: Vec<&Candidate> = plan.candidates.iter().collect();
+    candidates.sort_by_key(|candidate| (candidate.view, candidate.learner.reads() == Reads::Counts));
+    let (members, voices): (Vec<_>, Vec<_>) = fit_all(data, &views, &candidates, &task)
+        .into_iter()
+        .map(|fitted| (fitted.member, fitted.voice))
+        .unzip();
+    let held_out = HeldOut::new(&task, &voices.iter().collect::<Vec<_>>());
+    let (combiner, kept) = held_out.choose();
+    let kept_voices: Vec<&Voice> = kept.iter().map(|&member| &voices[member]).collect();
+    let probabilities = combiner.out_of_fold(&task, &kept_voices);
+    let truth: Vec<&[u32]> = task.held_out.iter().map(|&row| sets[row as usize]).collect();
+    let decision = Decision::choose(labels.several, &probabilities, &truth, &labels.rows_per_class());
+
+    let name = |candidate: &Candidate| {
+        let view = views[candidate.view].column.trim_start_matches("features").trim_start_matches('_');
+        format!("{view} {}", candidate.learner.name()).trim_start().to_owned()
+    };
+    let trial = |name, chosen: &[usize], kept| {
+        held_out.trial(chosen).map(|(top_accuracy, log_loss)| Trial { name, top_accuracy, log_loss, kept })
+    };
+    let alone = candidates.par_iter().enumerate().filter(|_| candidates.len() > 1);
+    let mut trials: Vec<Trial> = alone
+        .filter_map(|(member, candidate)| trial(name(candidate), &[member], kept.contains(&member)))
+        .collect();
+    let whole = if candidates.len() > 1 { "together".into() } else { name(candidates[0]) };
+    trials.extend(held_out.is_enough().then(|| summarise(whole, &probabilities, &truth, labels.several)));
+
+    let out_of_fold = match common.out_of_fold {
+        None => Vec::new(),
+        Some(_) if !one_fold => probabilities,
+        Some(_) => cross_validate(
+            data,
+            &views,
+            &kept.iter().map(|&member| candidates[member]).collect::<Vec<_>>(),
+            task,
+            &combiner,
+            plan.folds,
+        ),
+    };
+    let members = members
+        .into_iter()
+        .enumerate()
+        .filter(|(member, _)| kept.contains(member))
+        .map(|(_, member)| member)
+        .collect();
+    let stack = Stack { members, combiner, trials };
+    console::notice(stack.describe());
+    Trained { classifier: Classifier::Stack(stack), decision, out_of_fold }
+}
+
+fn summarise(name: String, probabilities: &[f32], truth: &[&[u32]], several: bool) -> Trial {
+    let (mut right, mut loss) = (0.0, 0.0);
+    for (row, truth) in probabilities.chunks(probabilities.len() / truth.len()).zip(truth) {
+        right += f64::from(truth.contains(&(crate::decision::most_likely(row) as u32)));
+        loss += if several {
+            metrics::log_loss_of_set(row, truth)
+        } else {
+            metrics::log_loss(row[truth[0] as usize])
+        };
+    }
+    Trial {
+        name,
+        top_accuracy: (right / truth.len() as f64) as f32,
+        log_loss: (loss / truth.len() as f64) as f32,
+        kept: true,
+    }
+}
+
+/// Candidates come sorted by view, and each view is weighed once.
+fn fit_all(data: &Dataset, views: &[View], candidates: &[&Candidate], task: &Task) -> Vec<Fitted> {
+    let progress = console::progress("training", Some(candidates.len()));
+    let mut fitted = Vec::new();
+    for candidates in candidates.chunk_by(|a, b| a.view == b.view) {
+        let (view, given) = (&views[candidates[0].view], Given::new(&data.features[candidates[0].view]));
+        let all_rows = given.rows();
+        let rows: Vec<Row> = data.training.iter().map(|&row| all_rows[row]).collect();
+        let sizes: Vec<f32> =
+            task.held_out.iter().map(|&row| evidence::size(view, rows[row as usize])).collect();
+        let weighting =
+            if view.counts_of.is_some() { Weighting::TfIdf } else { Weighting::standard(view, &rows) };
+        let mut store = Vec::new();
+        let weighed = weighting.apply_to_all(view, &rows, &mut store, true);
+        let fit = |candidate: &&Candidate| {
+            let (weighting, rows) = if candidate.learner.reads() == Reads::Counts {
+                (Weighting::AsGiven, &rows)
+            } else {
+                (weighting.clone(), &weighed)
+            };
+            let learned = candidate.learner.learn(rows, view, task);
+            progress.inc(1);
+            let member =
+                Member { column: view.column.clone(), weighting, weights: Weights::new(&learned.columns) };
+            Fitted {
+                member,
+                voice: Voice {
+                    kind: candidate.learner.scores(),
+                    scores: learned.out_of_fold,
+                    sizes: sizes.clone(),
+                },
+            }
+        };
+        fitted.par_extend(candidates.par_iter().with_max_len(1).map(fit));
+    }
+    fitted
+}
+
+/// Out-of-fold probabilities for all rows of a table that was too large to hold them for every candidate.
+fn cross_validate(
+    data: &Dataset,
+    views: &[View],
+    kept: &[&Candidate],
+    mut task: Task,
+    combiner: &Combiner,
+    folds: usize,
+) -> Vec<f32> {
+    let (dealt, classes) = (split::folds(data.keys(), &data.training, folds, task.seed), task.classes());
+    let mut all = vec![0.0; dealt.len() * classes];
+    for fold in 0..folds as u8 {
+        task.hold_out(&dealt, fold..fold + 1);
+        let fitted = fit_all(data, views, kept, &task);
+        let probabilities =
+            combiner.out_of_fold(&task, &fitted.iter().map(|fitted| &fitted.voice).collect::<Vec<_>>());
+        for (&row, probabilities) in task.held_out.iter().zip(probabilities.chunks(classes)) {
+            all[row as usize * classes..][..classes].copy_from_slice(probabilities);
+        }
+    }
+    all
+}

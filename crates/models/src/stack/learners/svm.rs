@@ -1,0 +1,123 @@
+//! One linear support vector machine for each class, with the squared hinge loss.
+//!
+//! Reading a row costs far more than the arithmetic on it. So sixteen problems, each a class in one fit,
+//! are solved side by side, and share every read.
+
+use featurize::View;
+use rayon::prelude::*;
+use tables::Row;
+
+use super::class_counts::{PerFit, per_fit};
+use super::svm_block::{Block, Problem, Workspace};
+use super::{Learned, Learner};
+use crate::stack::evidence::Scores;
+use crate::stack::lanes::LANES;
+use crate::stack::task::Task;
+use crate::stack::weights::Column;
+
+#[derive(Clone)]
+pub(crate) struct Svm {
+    /// The cost of a mistake against the size of the weights, for rows of unit length.
+    pub cost: f32,
+    /// How far each feature is scaled by its naive Bayes log-count ratio (Wang and Manning 2012), from 0 to 1.
+    pub ratio_share: f32,
+    /// Stops when a pass over all rows gains less than this share of the objective.
+    pub tolerance: f32,
+    /// Only this many features are used, of a view whose commonest come first.
+    pub max_features: usize,
+}
+
+impl Default for Svm {
+    fn default() -> Self {
+        Self { cost: 1.0, ratio_share: 0.0, tolerance: 0.02, max_features: 400_000 }
+    }
+}
+
+impl Learner for Svm {
+    fn name(&self) -> String {
+        format!("{}, cost {}", if self.ratio_share > 0.0 { "NB-SVM" } else { "SVM" }, self.cost)
+    }
+
+    fn scores(&self) -> Scores {
+        Scores::Margins
+    }
+
+    fn learn(&self, rows: &[Row], view: &View, task: &Task) -> Learned {
+        // An n-gram of one row moves only that row's margin, and most n-grams are such.
+        let common = |terms: &featurize::Terms| {
+            let fitting = (2..)
+                .map(|documents| terms.nodes_in_at_least(documents))
+                .find(|&nodes| nodes <= self.max_features);
+            if terms.nodes() <= self.max_features / 4 { terms.nodes() } else { fitting.unwrap_or_default() }
+        };
+        let width = view.counts_of.map_or(view.width, common);
+        let rows: Vec<Row> = rows.par_iter().map(|row| row.within(width)).collect();
+
+        // With two classes and one label, the second machine would be the first with its signs changed.
+        let mirrored = task.classes() == 2 && !task.several;
+        // Classes of a size have a like number of rows near their margins, and finish together.
+        let mut classes: Vec<usize> = (usize::from(mirrored)..task.classes()).collect();
+        classes.sort_by_key(|&class| std::cmp::Reverse(task.rows_of[class].len()));
+        let problems: Vec<Problem> = classes
+            .iter()
+            .flat_map(|&class| (0..task.fits()).map(move |fit| Problem { class, fit }))
+            .collect();
+        let lanes_used = problems.len().div_ceil(problems.len().div_ceil(LANES));
+        let frequencies = (self.ratio_share > 0.0).then(|| document_frequencies(&rows, width, task));
+
+        let blocks: Vec<_> = problems.chunks(lanes_used).collect();
+        let workspaces = std::sync::Mutex::new(Vec::<Workspace>::new());
+        let solve = |problems: &&[Problem]| {
+            let mut workspace = workspaces.lock().expect("no thread panicked").pop().unwrap_or_default();
+            let solved =
+                Block { svm: self, rows: &rows, width, task, problems, frequencies: frequencies.as_deref() }
+                    .solve(&mut workspace);
+            workspaces.lock().expect("no thread panicked").push(workspace);
+            solved
+        };
+        let solved: Vec<_> = blocks.par_iter().with_max_len(1).map(solve).collect();
+
+        let mut learned = Learned {
+            columns: vec![Column::default(); task.classes()],
+            out_of_fold: vec![0.0; task.held_out.len() * task.classes()],
+        };
+        for (class, column) in solved.iter().flat_map(|solved| &solved.columns) {
+            learned.columns[*class] = column.clone();
+        }
+        learned.out_of_fold.par_chunks_mut(task.classes()).zip(&task.held_out).enumerate().for_each(
+            |(place, (scores, &row))| {
+                let fit = usize::from(task.fold_of[row as usize]);
+                for (rank, &class) in classes.iter().enumerate() {
+                    let problem = rank * task.fits() + fit;
+                    scores[class] = solved[problem / lanes_used].margins[place].0[problem % lanes_used];
+                }
+                if mirrored {
+                    scores[0] = -scores[1];
+                }
+            },
+        );
+        if let [first, second] = &mut learned.columns[..]
+            && mirrored
+        {
+            *first = Column {
+                weights: second.weights.iter().map(|weight| -weight).collect(),
+                intercept: -second.intercept,
+                ..second.clone()
+            };
+        }
+        learned
+    }
+}
+
+/// For each feature, how many rows of each fit have it.
+fn document_frequencies(rows: &[Row], width: usize, task: &Task) -> Vec<PerFit> {
+    let mut frequencies = vec![PerFit::default(); width];
+    for (row, &fold) in rows.iter().zip(&task.fold_of) {
+        let trains = per_fit(|fit| f32::from(usize::from(fold) != fit));
+        for &feature in row.indices {
+            let frequency = &mut frequencies[feature as usize];
+            *frequency = per_fit(|fit| frequency[fit] + trains[fit]);
+        }
+    }
+    frequencies
+}

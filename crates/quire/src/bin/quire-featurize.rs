@@ -1,0 +1,42 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+/// Fits a featurizer on the train rows, adds features to all rows, and saves the featurizer beside them.
+///
+/// Fitting holds the table's texts; transforming streams.
+#[derive(clap::Parser)]
+#[command(name = "quire-featurize")]
+struct Args {
+    #[command(subcommand)]
+    kind: Kind,
+    /// A documents table, split or not, or - for standard input
+    #[arg(global = true)]
+    documents: Option<PathBuf>,
+    /// The features table to write, or - for standard output
+    #[arg(short, long, global = true, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Where the featurizer is saved, or for `apply` read [default: the output, ending in .featurizer]
+    #[arg(long, global = true, value_name = "FILE")]
+    featurizer: Option<PathBuf>,
+}
+
+#[derive(clap::Subcommand)]
+enum Kind {
+    #[command(flatten)]
+    Fit(featurize::Settings),
+    /// Transform new rows with the saved featurizer that --featurizer names
+    Apply,
+}
+
+fn main() -> ExitCode {
+    quire::run(|args: Args| {
+        let documents = quire::required(&args.documents, "the documents table")?;
+        let output = quire::required(&args.output, "-o FILE")?;
+        match &args.kind {
+            Kind::Fit(settings) => featurize::write(documents, settings, output, args.featurizer.as_deref()),
+            Kind::Apply => {
+                featurize::apply(documents, quire::required(&args.featurizer, "--featurizer FILE")?, output)
+            }
+        }
+    })
+}

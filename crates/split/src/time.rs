@@ -1,0 +1,173 @@
+//! Splits by time, reading dates as people spell them.
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::Float64Type;
+use arrow_schema::DataType;
+use chrono::format::{Parsed, StrftimeItems, parse_and_remainder};
+use chrono::{DateTime, NaiveTime};
+use tables::console::{self, counted};
+use tables::{Error, Result, Table, columns};
+
+use crate::draw::part_at;
+
+/// Spellings that mean one thing wherever they are written. A two-digit year is tried before a longer one.
+const CLEAR_DATES: [&str; 10] = [
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%Y年%m月%d日",
+    "%d %B %Y",
+    "%B %d, %Y",
+    "%B %d %Y",
+    "%d-%B-%y",
+    "%d-%B-%Y",
+    "%A, %B %d, %Y",
+];
+const DAY_FIRST: [&str; 6] = ["%d/%m/%y", "%d/%m/%Y", "%d-%m-%y", "%d-%m-%Y", "%d.%m.%y", "%d.%m.%Y"];
+const MONTH_FIRST: [&str; 4] = ["%m/%d/%y", "%m/%d/%Y", "%m-%d-%y", "%m-%d-%Y"];
+const TIMES: [&str; 4] = ["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
+
+/// The part of each of `chosen`: the earliest rows first, and rows of one moment together.
+pub(crate) fn latest_last(
+    table: &Table,
+    column: &str,
+    format: Option<&str>,
+    chosen: &[usize],
+    shares: &[f64],
+) -> Result<Vec<u8>> {
+    let times = read(table, column, format)?;
+    let mut dated: Vec<(f64, usize)> =
+        chosen.iter().enumerate().filter_map(|(index, &row)| Some((times[row]?, index))).collect();
+    if dated.len() < chosen.len() {
+        console::warn(format!(
+            "{} without a time in \"{column}\" went to train",
+            counted(chosen.len() - dated.len(), "row")
+        ));
+    }
+    dated.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let (mut parts, mut earlier) = (vec![0; chosen.len()], 0);
+    for moment in dated.chunk_by(|a, b| a.0 == b.0) {
+        let middle = (earlier as f64 + moment.len() as f64 / 2.0) / dated.len() as f64;
+        let part = if earlier == 0 { 0 } else { part_at(middle, shares) };
+        moment.iter().for_each(|&(_, index)| parts[index] = part);
+        earlier += moment.len();
+    }
+    Ok(parts)
+}
+
+fn read(table: &Table, column: &str, format: Option<&str>) -> Result<Vec<Option<f64>>> {
+    let data_type = table.schema.field_with_name(column)?.data_type();
+    if data_type.is_numeric() || data_type.is_temporal() {
+        let numbers = table.scan(&[column], |batch| {
+            let values = columns::get(&batch, column)?;
+            let values =
+                if data_type.is_temporal() { &arrow_cast::cast(values, &DataType::Int64)? } else { values };
+            let numbers = arrow_cast::cast(values, &DataType::Float64)?;
+            Ok(numbers
+                .as_primitive::<Float64Type>()
+                .iter()
+                .map(|time| time.filter(|time| !time.is_nan()))
+                .collect::<Vec<_>>())
+        });
+        return Ok(numbers?.concat());
+    }
+    let cells = table.strings(column)?;
+    let cells: Vec<Option<&str>> =
+        cells.iter().flatten().map(|cell| cell.map(str::trim).filter(|cell| !cell.is_empty())).collect();
+    parse_column(&cells, format).map_err(|(row, cause)| {
+        let place = format!("{}, row {}", table.name(), row + 1);
+        Error::data(format!("{place}: \"{}\" in column \"{column}\" {cause}", cells[row].unwrap_or_default()))
+            .hint("give the spelling with --time-format, such as %d/%m/%Y or %m/%d/%Y")
+    })
+}
+
+/// Seconds or plain numbers; or the row that cannot be read, and why.
+fn parse_column(
+    cells: &[Option<&str>],
+    format: Option<&str>,
+) -> Result<Vec<Option<f64>>, (usize, &'static str)> {
+    let read_all = |parse: &dyn Fn(&str) -> Option<f64>| -> Result<Vec<Option<f64>>, usize> {
+        cells
+            .iter()
+            .enumerate()
+            .map(|(row, cell)| cell.map(|cell| parse(cell).ok_or(row)).transpose())
+            .collect()
+    };
+    if let Some(format) = format {
+        return read_all(&|cell| seconds(cell, format)).map_err(|row| (row, "does not match --time-format"));
+    }
+    let as_numbers = read_all(&|cell| cell.parse().ok().filter(|number: &f64| number.is_finite()));
+    let with = |order: &[&str]| {
+        read_all(&|cell| {
+            let mailed = || DateTime::parse_from_rfc2822(cell).ok().map(|moment| moment.timestamp() as f64);
+            order.iter().chain(&CLEAR_DATES).find_map(|format| seconds(cell, format)).or_else(mailed)
+        })
+    };
+    match as_numbers {
+        Ok(numbers) => Ok(numbers),
+        Err(not_a_number) => match (with(&DAY_FIRST), with(&MONTH_FIRST)) {
+            (Ok(a), Ok(b)) => a
+                .iter()
+                .zip(&b)
+                .position(|(a, b)| a != b)
+                .map_or(Ok(b), |row| Err((row, "could be day first or month first"))),
+            (Ok(times), _) | (_, Ok(times)) => Ok(times),
+            (Err(a), Err(b)) => Err((a.max(b).max(not_a_number), "is not a date or number like the others")),
+        },
+    }
+}
+
+/// A date in `format`, perhaps followed by a time and a zone.
+fn seconds(cell: &str, format: &str) -> Option<f64> {
+    let mut parsed = Parsed::new();
+    let rest = parse_and_remainder(&mut parsed, cell, StrftimeItems::new(format)).ok()?;
+    let date = parsed.to_naive_date().ok().filter(|date| chrono::Datelike::year(date) >= 1000)?;
+    let (time, zone) = match rest.strip_prefix(['T', ' ', ',']).map(str::trim_start) {
+        None if rest.is_empty() => (parsed.to_naive_time().unwrap_or(NaiveTime::MIN), ""),
+        rest => TIMES.iter().find_map(|format| NaiveTime::parse_and_remainder(rest?, format).ok())?,
+    };
+    if !["", "Z", "UTC", "GMT"].contains(&zone.trim()) {
+        chrono::format::parse(&mut parsed, zone.trim(), StrftimeItems::new("%#z")).ok()?;
+    }
+    Some(
+        date.and_time(time).and_utc().timestamp_micros() as f64 / 1e6
+            - f64::from(parsed.offset().unwrap_or(0)),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse_column;
+
+    fn parse(cells: &[&str]) -> Result<Vec<f64>, (usize, &'static str)> {
+        let cells: Vec<_> = cells.iter().copied().map(Some).collect();
+        Ok(parse_column(&cells, None)?.into_iter().flatten().collect())
+    }
+
+    #[test]
+    fn spellings_of_one_day_agree() {
+        let spellings = [
+            "2024-03-15",
+            "2024/3/15",
+            "15/03/2024",
+            "15/3/24",
+            "15.03.2024",
+            "15 March 2024",
+            "Mar 15, 2024",
+            "15-Mar-24",
+            "2024-03-15T02:00:00+02:00",
+            "2024-03-15 12:00 AM",
+            "Fri, 15 Mar 2024 00:00:00 +0000",
+            "2024-03-15T00:00:00.000Z",
+        ];
+        // `date -u -d 2024-03-15 +%s`
+        assert_eq!(parse(&spellings), Ok(vec![1_710_460_800.0; spellings.len()]));
+    }
+
+    #[test]
+    fn the_column_settles_the_order_or_is_refused() {
+        assert_eq!(parse(&["01/02/2024", "01/13/2024"]), parse(&["2024-01-02", "2024-01-13"]));
+        assert_eq!(parse(&["01/01/2024", "01/02/2024"]), Err((1, "could be day first or month first")));
+        assert_eq!(parse(&["2024-01-02", "soon"]).unwrap_err().0, 1);
+    }
+}

@@ -1,0 +1,139 @@
+//! One Parquet file of a table, with the `key=value` folders above it.
+
+use std::io::{Read, Seek};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, RecordBatch, StringArray};
+use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+};
+
+use crate::files::{self, Fingerprint};
+use crate::metadata::{self, damaged};
+use crate::seal::{self, Seal};
+use crate::workers::catching;
+use crate::{Batches, Error, Fault, IoContext, Metadata, Result, columns};
+
+/// Roughly the most that one batch holds once decoded.
+const BATCH_BYTES: i64 = 16 << 20;
+const BATCH_ROWS: i64 = 1 << 16;
+
+#[derive(Clone)]
+pub(crate) struct Part {
+    path: PathBuf,
+    footer: ArrowReaderMetadata,
+    partition: Vec<(String, Option<String>)>,
+    pub metadata: Option<Metadata>,
+    pub fingerprint: String,
+}
+
+impl Part {
+    /// Opens `path`, which is `root` or lies under it.
+    pub fn open(root: &Path, path: &Path) -> Result<Self> {
+        let mut file = files::open(path)?;
+        let mut magic = Vec::new();
+        file.by_ref().take(4).read_to_end(&mut magic).and_then(|_| file.rewind()).reading(path)?;
+        if magic != b"PAR1" {
+            let cause = if magic.is_empty() { "is empty" } else { "is not a Parquet file" };
+            return Err(Error::data(format!("{} {cause}", path.display())).hint(
+                "this stage reads Parquet; `quire-ingest table FILE -o docs.parquet` converts other tables",
+            ));
+        }
+        // Without the writer's Arrow hints, large, view, dictionary and fixed-size types all read as plain ones.
+        let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
+        let footer = decoding(path, || ArrowReaderMetadata::load(&file, options))?;
+        let partition = partition(path.strip_prefix(root).unwrap_or(path));
+        let mut part =
+            Self { path: path.to_owned(), footer, partition, metadata: None, fingerprint: String::new() };
+        file.rewind().reading(path)?;
+        part.verify(file)?;
+        Ok(part)
+    }
+
+    /// Reads the description, checks the seal and takes the fingerprint, in one pass over the file.
+    fn verify(&mut self, mut file: impl Read) -> Result<()> {
+        let footer = self.footer.metadata().file_metadata();
+        let entry =
+            footer.key_value_metadata().and_then(|all| all.iter().find(|entry| entry.key == metadata::KEY));
+        let mut content = Fingerprint::default();
+        if let Some(json) = entry.and_then(|entry| entry.value.as_deref()) {
+            let mut description = metadata::parse_versioned(json, &self.path)?;
+            let claimed = description.as_object_mut().and_then(|fields| fields.shift_remove(seal::KEY));
+            if footer.created_by() == Some(seal::CREATED_BY) {
+                let claimed: Seal = metadata::decode(&claimed.unwrap_or_default(), &self.path)?;
+                content.add_all(file.by_ref().take(claimed.bytes)).reading(&self.path)?;
+                let names = columns::names(self.footer.schema());
+                if Seal::new(claimed.bytes, &content, &description, &names, self.rows()) != claimed {
+                    return Err(damaged(&self.path, "its content does not match its checksum"));
+                }
+            }
+            self.metadata = Some(metadata::decode(&description, &self.path)?);
+        }
+        self.fingerprint = content.add_all(file).reading(&self.path)?.hex();
+        Ok(())
+    }
+
+    pub fn schema(&self) -> Schema {
+        let stored = self.footer.schema().fields().iter().map(|field| field.as_ref().clone());
+        let from_folders = self.partition.iter().map(|(name, _)| Field::new(name, DataType::Utf8, true));
+        Schema::new(stored.chain(from_folders).collect::<Vec<_>>())
+    }
+
+    pub fn rows(&self) -> usize {
+        self.footer.metadata().row_groups().iter().map(|group| group.num_rows().max(0) as usize).sum()
+    }
+
+    pub fn row_groups(&self) -> usize {
+        self.footer.metadata().num_row_groups()
+    }
+
+    /// Streams the columns of `wanted` from one row group.
+    pub fn read(&self, row_group: usize, wanted: SchemaRef) -> Result<Batches> {
+        let stored = self.footer.schema().fields().iter().enumerate();
+        let roots = stored.filter(|(_, field)| wanted.index_of(field.name()).is_ok()).map(|(root, _)| root);
+        let mask = ProjectionMask::roots(self.footer.parquet_schema(), roots);
+        let group = self.footer.metadata().row_group(row_group);
+        let batch_rows = group.num_rows().saturating_mul(BATCH_BYTES) / group.total_byte_size().max(1);
+        let file = std::fs::File::open(&self.path).reading(&self.path)?;
+        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, self.footer.clone())
+            .with_projection(mask)
+            .with_row_groups(vec![row_group])
+            .with_batch_size(batch_rows.clamp(1, BATCH_ROWS) as usize);
+        let mut reader = decoding(&self.path, || builder.build())?;
+        let (path, partition) = (self.path.clone(), self.partition.clone());
+        Ok(Box::new(std::iter::from_fn(move || {
+            let batch = decoding(&path, || reader.next().transpose()).transpose()?;
+            Some(batch.and_then(|batch| columns::conform(&with_partition(batch, &partition)?, &wanted)))
+        })))
+    }
+}
+
+/// The decoder panics on some damaged files, where it returns an error on others.
+fn decoding<T, E: std::fmt::Display>(path: &Path, decode: impl FnOnce() -> Result<T, E>) -> Result<T> {
+    catching(|| decode().map_err(|cause| damaged(path, cause))).map_err(|error| {
+        if error.fault == Fault::Internal { damaged(path, "it cannot be decoded") } else { error }
+    })
+}
+
+fn partition(relative: &Path) -> Vec<(String, Option<String>)> {
+    let decode =
+        |escaped: &str| percent_encoding::percent_decode_str(escaped).decode_utf8_lossy().into_owned();
+    let folders =
+        relative.parent().into_iter().flatten().filter_map(|folder| folder.to_str()?.split_once('='));
+    folders
+        .map(|(key, value)| (decode(key), (value != "__HIVE_DEFAULT_PARTITION__").then(|| decode(value))))
+        .collect()
+}
+
+fn with_partition(mut batch: RecordBatch, partition: &[(String, Option<String>)]) -> Result<RecordBatch> {
+    for (name, value) in partition {
+        if batch.column_by_name(name).is_none() {
+            let values: StringArray = std::iter::repeat_n(value.as_deref(), batch.num_rows()).collect();
+            batch = columns::with(&batch, [(name.as_str(), Arc::new(values) as ArrayRef)])?;
+        }
+    }
+    Ok(batch)
+}

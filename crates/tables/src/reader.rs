@@ -1,0 +1,154 @@
+//! Reads a Parquet file, or a folder of part files, whoever wrote it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use arrow_array::RecordBatch;
+use arrow_schema::{Schema, SchemaRef};
+use rayon::prelude::*;
+
+use crate::files::{self, Fingerprint};
+use crate::parts::Part;
+use crate::{ArrowStream, Error, Metadata, Result, columns};
+
+pub type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
+
+#[derive(Clone)]
+pub struct Table {
+    path: PathBuf,
+    parts: Arc<[Part]>,
+    pub schema: SchemaRef,
+    /// Empty for a table that Quire did not write.
+    pub metadata: Metadata,
+    pub fingerprint: String,
+    /// Holds what came through a pipe, for stages that read their input more than once.
+    _spool: Option<Arc<tempfile::TempPath>>,
+}
+
+impl Table {
+    pub fn open(path: &Path) -> Result<Self> {
+        if files::is_pipe(path) {
+            let spool = ArrowStream::open(std::io::stdin())?.spool()?;
+            return Ok(Self { path: path.to_owned(), ..Self::open(&spool)? }.keeping(spool));
+        }
+        let paths = if path.is_dir() { Self::part_files(path)? } else { vec![path.to_owned()] };
+        let parts = paths.iter().map(|part| Part::open(path, part)).collect::<Result<Vec<_>>>()?;
+        let fingerprint = match parts.as_slice() {
+            [] => return Err(Error::data(format!("{} holds no Parquet files", path.display()))),
+            [only] => only.fingerprint.clone(),
+            all => Fingerprint::default()
+                .add(all.iter().map(|part| &*part.fingerprint).collect::<String>().as_bytes())
+                .hex(),
+        };
+        Ok(Self {
+            path: path.to_owned(),
+            schema: columns::union(parts.iter().map(Part::schema)),
+            metadata: parts[0].metadata.clone().unwrap_or_default(),
+            fingerprint,
+            parts: parts.into(),
+            _spool: None,
+        })
+    }
+
+    fn keeping(self, spool: tempfile::TempPath) -> Self {
+        Self { _spool: Some(Arc::new(spool)), ..self }
+    }
+
+    /// Opens a table that must have `text`.
+    pub fn open_documents(path: &Path) -> Result<Self> {
+        let table = Self::open(path)?;
+        table.require(columns::TEXT, "name the text column with `quire-ingest table FILE --text COLUMN`")?;
+        Ok(table)
+    }
+
+    /// The data files of a folder that an engine wrote. Its bookkeeping starts with an underscore.
+    pub fn part_files(folder: &Path) -> Result<Vec<PathBuf>> {
+        let is_bookkeeping = |name: &std::ffi::OsStr| {
+            name.to_str().is_some_and(|name| name.starts_with('_') && !name.contains('='))
+        };
+        let mut paths = files::list(folder)?;
+        paths.retain(|path| !path.strip_prefix(folder).unwrap_or(path).iter().any(is_bookkeeping));
+        Ok(paths)
+    }
+
+    pub fn name(&self) -> std::path::Display<'_> {
+        if files::is_pipe(&self.path) { Path::new("standard input").display() } else { self.path.display() }
+    }
+
+    pub fn origin(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn rows(&self) -> usize {
+        self.parts.iter().map(Part::rows).sum()
+    }
+
+    pub fn has(&self, column: &str) -> bool {
+        self.schema.index_of(column).is_ok()
+    }
+
+    pub fn column_names(&self) -> Vec<&str> {
+        columns::names(&self.schema)
+    }
+
+    /// A user's own `features_…` column of strings or single numbers is not features, and is among these.
+    pub fn names_without_features(&self) -> Vec<&str> {
+        self.schema
+            .fields()
+            .iter()
+            .filter(|field| !columns::holds_features(field))
+            .map(|field| field.name().as_str())
+            .collect()
+    }
+
+    pub fn require(&self, column: &str, cure: &str) -> Result<()> {
+        if self.has(column) {
+            return Ok(());
+        }
+        Err(Error::data(format!("{} has no column \"{column}\"", self.name()))
+            .hint(format!("its columns are: {}", crate::console::listed(self.column_names())))
+            .hint(cure))
+    }
+
+    /// The schema of those of `columns` that the table has, in the table's order.
+    pub fn schema_of(&self, columns: &[&str]) -> SchemaRef {
+        let fields = self.schema.fields().iter().filter(|field| columns.contains(&field.name().as_str()));
+        Arc::new(Schema::new(fields.cloned().collect::<Vec<_>>()))
+    }
+
+    /// Streams those of `columns` that the table has, in bounded memory.
+    pub fn stream(&self, columns: &[&str]) -> Batches {
+        let (table, wanted) = (self.clone(), self.schema_of(columns));
+        Box::new(self.row_groups().into_iter().flat_map(move |(part, group)| {
+            table.parts[part]
+                .read(group, wanted.clone())
+                .unwrap_or_else(|error| Box::new(std::iter::once(Err(error))))
+        }))
+    }
+
+    /// Reads those of `columns` that the table has, on all threads, keeping what `reduce` makes of each batch.
+    pub fn scan<T: Send>(
+        &self,
+        columns: &[&str],
+        reduce: impl Fn(RecordBatch) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let wanted = self.schema_of(columns);
+        let reduce = |batch: Result<RecordBatch>| reduce(batch?).map_err(|error| error.within(self.name()));
+        let groups: Vec<Result<Vec<T>>> = self
+            .row_groups()
+            .into_par_iter()
+            .map(|(part, group)| self.parts[part].read(group, wanted.clone())?.map(reduce).collect())
+            .collect();
+        Ok(groups.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    /// The whole of one column as strings, batch by batch.
+    pub fn strings(&self, column: &str) -> Result<Vec<arrow_array::StringArray>> {
+        self.scan(&[column], |batch| columns::strings(&batch, column))
+    }
+
+    fn row_groups(&self) -> Vec<(usize, usize)> {
+        let parts = self.parts.iter().enumerate();
+        parts.flat_map(|(index, part)| (0..part.row_groups()).map(move |group| (index, group))).collect()
+    }
+}

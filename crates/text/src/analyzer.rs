@@ -1,0 +1,100 @@
+//! How a text becomes a sequence of symbols, before any n-gram is counted.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{normalize, tokens};
+
+/// No n-gram crosses it. Words that a lexicon lacks read as this too.
+pub(crate) const BREAK: u32 = u32::MAX;
+pub(crate) const START: u32 = u32::MAX - 1;
+pub(crate) const END: u32 = u32::MAX - 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unit {
+    Words,
+    /// Characters, each run of white space as one space.
+    Chars,
+    /// Characters inside each word, padded with a space: scikit-learn's `char_wb`.
+    CharsWithinWords,
+    /// Characters, keeping double spaces and line breaks, which are part of how a person types.
+    Keystrokes,
+}
+
+/// What stands before and after a text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Edge {
+    Nothing,
+    Space,
+    /// Start and end symbols, as a language model needs.
+    Marks,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Analyzer {
+    pub unit: Unit,
+    pub edge: Edge,
+    pub keep_case: bool,
+    /// Reads only this many characters from the start.
+    pub head: Option<usize>,
+}
+
+impl Analyzer {
+    pub fn new(unit: Unit, edge: Edge) -> Self {
+        Self { unit, edge, keep_case: false, head: None }
+    }
+
+    /// Appends the symbols of `text`: code points, or what `number` gives for each word.
+    pub fn symbols(&self, text: &str, mut number: impl FnMut(&str) -> u32, symbols: &mut Vec<u32>) {
+        const SPACE: u32 = ' ' as u32;
+        let text = self.normalized(text);
+        let text = text.trim();
+        let (before, after) = match self.edge {
+            Edge::Marks => (Some(START), Some(END)),
+            Edge::Space if !text.is_empty() => (Some(SPACE), Some(SPACE)),
+            _ => (None, None),
+        };
+        symbols.extend(before);
+        match self.unit {
+            Unit::Words => symbols.extend(tokens(text).map(&mut number)),
+            Unit::CharsWithinWords => {
+                for word in text.split_whitespace() {
+                    symbols
+                        .extend([SPACE].into_iter().chain(word.chars().map(u32::from)).chain([SPACE, BREAK]));
+                }
+            }
+            Unit::Chars | Unit::Keystrokes => {
+                let (mut spaces, mut line_feeds) = (0, 0);
+                for c in text.chars() {
+                    if c.is_whitespace() {
+                        spaces += usize::from(c != '\r' || spaces == 0);
+                        line_feeds += usize::from(c == '\n');
+                        continue;
+                    }
+                    match (spaces, line_feeds) {
+                        (0, _) => {}
+                        (_, 2..) if self.unit == Unit::Keystrokes => symbols.push('\n' as u32),
+                        (2.., 0) if self.unit == Unit::Keystrokes => symbols.extend([SPACE, SPACE]),
+                        _ => symbols.push(SPACE),
+                    }
+                    (spaces, line_feeds) = (0, 0);
+                    symbols.push(c.into());
+                }
+            }
+        }
+        symbols.extend(after);
+    }
+
+    fn normalized<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let text = text.trim_start();
+        let head = self
+            .head
+            .and_then(|length| text.char_indices().nth(length))
+            .map_or(text, |(end, _)| &text[..end]);
+        let text = normalize::composed(head);
+        if self.keep_case { text } else { text.to_lowercase().into() }
+    }
+}

@@ -1,0 +1,148 @@
+//! A set of n-grams as a trie, and counting them in a sequence of symbols.
+
+use std::hint::black_box;
+use std::sync::OnceLock;
+
+use crate::Orders;
+use crate::analyzer::{BREAK, START};
+use crate::edges::Edges;
+
+/// The empty n-gram.
+pub const ROOT: u32 = 0;
+
+/// How many look-ups are put in flight together.
+pub(crate) const IN_FLIGHT: usize = 128;
+
+/// Node `n` is the n-gram of node `parents[n]` followed by `symbols[n]`.
+///
+/// Nodes are in falling order of document frequency, the shorter first. So a node follows its prefix
+/// and its suffix, and the first `k` nodes are the `k` commonest.
+#[derive(Clone)]
+pub struct Ngrams {
+    parents: Vec<u32>,
+    symbols: Vec<u32>,
+    edges: Edges,
+    suffixes: OnceLock<Vec<u32>>,
+    orders: OnceLock<Vec<u8>>,
+}
+
+/// Buffers that counting reuses from text to text.
+#[derive(Default)]
+pub struct Scratch {
+    pub(crate) symbols: Vec<u32>,
+    /// For each n-gram that may yet grow: the place of its next symbol, and its node.
+    growing: Vec<(u32, u32)>,
+    found: Vec<u32>,
+    spare: Vec<u32>,
+}
+
+impl Ngrams {
+    /// Gives nothing unless every node follows its parent.
+    pub fn new(parents: Vec<u32>, symbols: Vec<u32>) -> Option<Self> {
+        let ordered = parents.iter().enumerate().skip(1).all(|(node, &parent)| (parent as usize) < node);
+        if parents.is_empty() || parents.len() != symbols.len() || !ordered {
+            return None;
+        }
+        let mut edges = Edges::with_capacity(parents.len());
+        for start in (1..parents.len()).step_by(IN_FLIGHT) {
+            let nodes = start..parents.len().min(start + IN_FLIGHT);
+            black_box(nodes.clone().fold(0, |any, node| any | edges.touch(parents[node], symbols[node])));
+            for node in nodes {
+                edges.child_or_insert(parents[node], symbols[node], node as u32);
+            }
+        }
+        Some(Self { parents, symbols, edges, suffixes: OnceLock::new(), orders: OnceLock::new() })
+    }
+
+    /// The number of nodes, the root included.
+    pub fn nodes(&self) -> usize {
+        self.parents.len()
+    }
+
+    /// Each node's n-gram less its last symbol.
+    pub fn parents(&self) -> &[u32] {
+        &self.parents
+    }
+
+    pub fn symbols(&self) -> &[u32] {
+        &self.symbols
+    }
+
+    /// Each node's n-gram less its first symbol.
+    pub fn suffixes(&self) -> &[u32] {
+        self.suffixes.get_or_init(|| {
+            let mut suffixes = vec![ROOT; self.nodes()];
+            for node in (1..self.nodes()).filter(|&node| self.parents[node] != ROOT) {
+                suffixes[node] = self.edges.child(suffixes[self.parents[node] as usize], self.symbols[node]);
+            }
+            suffixes
+        })
+    }
+
+    /// Each node's length.
+    pub fn orders(&self) -> &[u8] {
+        self.orders.get_or_init(|| {
+            let mut orders = vec![0u8; self.nodes()];
+            for node in 1..self.nodes() {
+                orders[node] = orders[self.parents[node] as usize].saturating_add(1);
+            }
+            orders
+        })
+    }
+
+    /// The node of the start mark, or the root where texts have no marks.
+    pub fn start(&self) -> u32 {
+        self.edges.child(ROOT, START)
+    }
+
+    /// Calls `emit` with each node of the given lengths in `scratch.symbols` and its count, in rising order.
+    pub(crate) fn count(&self, orders: Orders, scratch: &mut Scratch, mut emit: impl FnMut(u32, u32)) {
+        let Scratch { symbols, growing, found, spare } = scratch;
+        growing.clear();
+        growing.extend((0..symbols.len() as u32).map(|place| (place, ROOT)));
+        symbols.push(BREAK);
+        found.clear();
+        for order in 1..=orders.longest {
+            let mut kept = 0;
+            for start in (0..growing.len()).step_by(IN_FLIGHT) {
+                let batch = start..growing.len().min(start + IN_FLIGHT);
+                if order > 2 {
+                    let touch = |&(place, node): &(u32, u32)| self.edges.touch(node, symbols[place as usize]);
+                    black_box(growing[batch.clone()].iter().map(touch).fold(0, |any, child| any | child));
+                }
+                for index in batch {
+                    let (place, node) = growing[index];
+                    let child = self.edges.child(node, symbols[place as usize]);
+                    growing[kept] = (place + 1, child);
+                    kept += usize::from(child != ROOT);
+                }
+            }
+            growing.truncate(kept);
+            if order >= orders.shortest {
+                found.extend(growing.iter().map(|&(_, node)| node));
+            }
+        }
+        sort(found, spare, self.nodes());
+        found.chunk_by(|a, b| a == b).for_each(|run| emit(run[0], run.len() as u32));
+    }
+}
+
+/// Sorts numbers below `limit`. A radix sort, which wins from about a sentence's worth of n-grams.
+fn sort(numbers: &mut Vec<u32>, spare: &mut Vec<u32>, limit: usize) {
+    if numbers.len() < 200 {
+        return numbers.sort_unstable();
+    }
+    spare.resize(numbers.len(), 0);
+    for shift in (0..limit.next_power_of_two().trailing_zeros()).step_by(8) {
+        let digit = |number: u32| (number >> shift) as u8 as usize;
+        let mut starts = [0u32; 256];
+        numbers.iter().for_each(|&number| starts[digit(number)] += 1);
+        starts.iter_mut().fold(0, |total, start| total + std::mem::replace(start, total));
+        for &number in numbers.iter() {
+            let start = &mut starts[digit(number)];
+            spare[*start as usize] = number;
+            *start += 1;
+        }
+        std::mem::swap(numbers, spare);
+    }
+}
