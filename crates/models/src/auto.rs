@@ -32,7 +32,7 @@ impl Settings {
         let candidates = views
             .iter()
             .enumerate()
-            .flat_map(|(index, view)| roster(index, view, self.effort, data.labels.several))
+            .flat_map(|(index, view)| roster(index, view, self.effort, data))
             .collect();
         let folds = match self.effort {
             Effort::Fast => 3,
@@ -44,11 +44,15 @@ impl Settings {
 }
 
 /// The members to try on one view. Each line is a member, and the least effort at which it is tried.
-fn roster(index: usize, view: &View, effort: Effort, several: bool) -> Vec<Candidate> {
+fn roster(index: usize, view: &View, effort: Effort, data: &Dataset) -> Vec<Candidate> {
     use Effort::*;
     let tolerance = [0.1, 0.02, 0.005][effort as usize];
-    let svm =
-        |cost, ratio_share| Candidate::new(index, Svm { cost, ratio_share, tolerance, ..Svm::default() });
+    // Large tables tend to be noisy ones, and a lower cost also converges in fewer passes.
+    let damping = (15_000.0 / data.training.len() as f32).sqrt().clamp(0.25, 1.0);
+    let several = data.labels.several;
+    let svm = |cost: f32, ratio_share| {
+        Candidate::new(index, Svm { cost: cost * damping, ratio_share, tolerance, ..Svm::default() })
+    };
     let bayes = |alpha| Candidate::new(index, NaiveBayes { alpha });
     let language = |order, discount| Candidate::new(index, KneserNey { order, discount });
     let mut members = Vec::new();

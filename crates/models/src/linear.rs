@@ -17,7 +17,7 @@ pub struct Settings {
     #[arg(long, short = 'c', default_value_t = 1.0, value_parser = flags::positive)]
     cost: f64,
     /// How far sparse features are scaled by their naive Bayes ratios: 0 is a plain SVM, 1 is NB-SVM
-    #[arg(long, value_name = "SHARE", default_value_t = 0.7, value_parser = flags::share)]
+    #[arg(long, value_name = "SHARE", default_value_t = 0.4, value_parser = flags::share)]
     ratio_share: f64,
     /// `balanced`, or CLASS=WEIGHT, which may be repeated. Probabilities then lean to the heavier classes
     #[arg(long, value_name = "WEIGHT", visible_alias = "class-weights")]

@@ -19,7 +19,7 @@ pub use keys::{copy_keys, group_keys};
 
 const DEFAULT_TEST_SHARE: f64 = 0.2;
 
-#[derive(clap::Args, Serialize)]
+#[derive(Clone, clap::Args, Serialize)]
 pub struct Settings {
     /// The share of labelled rows to hold out for testing [default: 0.2]
     #[arg(long, value_name = "SHARE", value_parser = flags::share_below_one)]
@@ -117,7 +117,7 @@ pub fn write(documents: &Path, settings: &Settings, output: &Path) -> Result<()>
     }
     report(&sides, &labels, &copies);
 
-    let recorded = serde_json::json!({ "drawn": drawn, "test": drawn.then_some(test), "flags": settings });
+    let recorded = serde_json::json!({ "drawn": drawn, "flags": Settings { test: drawn.then_some(test), ..settings.clone() } });
     let mut metadata = table.metadata.followed_by(Step::new("split", &recorded, [table.fingerprint.clone()]));
     metadata.classes.clone_from(&labels.classes);
     metadata.group_column = group_column.map(String::from);

@@ -4,8 +4,6 @@
 //! different first symbols share no node, which lets shards count apart. Nodes are numbered by what they
 //! are and where they first occur, so the result does not depend on the sharding.
 
-use std::hint::black_box;
-
 use rayon::prelude::*;
 
 use crate::analyzer::BREAK;
@@ -109,29 +107,29 @@ impl Shard {
         let parents = level - levels[levels.len().saturating_sub(2)].min(level);
         let grows: Vec<bool> = nodes.iter().map(|node| rank(node.documents, order) <= worst).collect();
         let mut edges = Edges::with_capacity((3 * parents).min(cursors.len()));
-        let mut kept = 0;
-        for start in (0..cursors.len()).step_by(IN_FLIGHT) {
-            let batch = start..cursors.len().min(start + IN_FLIGHT);
-            let touch = |cursor: &Cursor| edges.touch(cursor.node, corpus.symbols[cursor.next as usize]);
-            black_box(cursors[batch.clone()].iter().map(touch).fold(0, |any, child| any | child));
-            for index in batch {
-                let Cursor { next, document, node: parent } = cursors[index];
-                let symbol = corpus.symbols[next as usize];
-                if symbol == BREAK || !grows[parent as usize] {
-                    continue;
-                }
-                let node = edges.child_or_insert(parent, symbol, nodes.len() as u32);
+        cursors
+            .retain(|cursor| grows[cursor.node as usize] & (corpus.symbols[cursor.next as usize] != BREAK));
+        let mut homes = [0; IN_FLIGHT];
+        for batch in cursors.chunks_mut(IN_FLIGHT) {
+            edges.reserve(batch.len());
+            for (home, cursor) in homes.iter_mut().zip(&*batch) {
+                *home = edges.locate(cursor.node, corpus.symbols[cursor.next as usize]);
+            }
+            for (&home, cursor) in homes.iter().zip(batch.iter_mut()) {
+                let Cursor { next, document, node: parent } = *cursor;
+                let node =
+                    edges.child_or_insert(home, parent, corpus.symbols[next as usize], nodes.len() as u32);
                 if node as usize == nodes.len() {
-                    nodes.push(Node { parent, first: next, documents: 1, last_document: document });
+                    nodes.push(Node { parent, first: next, documents: 0, last_document: u32::MAX });
                 }
-                let counted = &mut nodes[node as usize];
-                counted.documents += u32::from(counted.last_document != document);
-                counted.last_document = document;
-                cursors[kept] = Cursor { next: next + 1, document, node };
-                kept += 1;
+                *cursor = Cursor { next: next + 1, document, node };
+            }
+            for cursor in batch {
+                let counted = &mut nodes[cursor.node as usize];
+                counted.documents += u32::from(counted.last_document != cursor.document);
+                counted.last_document = cursor.document;
             }
         }
-        cursors.truncate(kept);
         levels.push(nodes.len());
         let mut sizes = foldhash::HashMap::default();
         nodes[level..].iter().for_each(|node| *sizes.entry(node.documents).or_default() += 1);

@@ -1,17 +1,16 @@
 //! A set of n-grams as a trie, and counting them in a sequence of symbols.
 
-use std::hint::black_box;
 use std::sync::OnceLock;
 
 use crate::Orders;
-use crate::analyzer::{BREAK, START};
+use crate::analyzer::START;
 use crate::edges::Edges;
 
 /// The empty n-gram.
 pub const ROOT: u32 = 0;
 
 /// How many look-ups are put in flight together.
-pub(crate) const IN_FLIGHT: usize = 128;
+pub(crate) const IN_FLIGHT: usize = 64;
 
 /// Node `n` is the n-gram of node `parents[n]` followed by `symbols[n]`.
 ///
@@ -30,8 +29,8 @@ pub struct Ngrams {
 #[derive(Default)]
 pub struct Scratch {
     pub(crate) symbols: Vec<u32>,
-    /// For each n-gram that may yet grow: the place of its next symbol, and its node.
-    growing: Vec<(u32, u32)>,
+    /// The n-gram that starts at each place; the root once it is unknown.
+    nodes: Vec<u32>,
     found: Vec<u32>,
     spare: Vec<u32>,
 }
@@ -44,11 +43,15 @@ impl Ngrams {
             return None;
         }
         let mut edges = Edges::with_capacity(parents.len());
+        let mut homes = [0; IN_FLIGHT];
         for start in (1..parents.len()).step_by(IN_FLIGHT) {
             let nodes = start..parents.len().min(start + IN_FLIGHT);
-            black_box(nodes.clone().fold(0, |any, node| any | edges.touch(parents[node], symbols[node])));
-            for node in nodes {
-                edges.child_or_insert(parents[node], symbols[node], node as u32);
+            nodes
+                .clone()
+                .zip(&mut homes)
+                .for_each(|(node, home)| *home = edges.locate(parents[node], symbols[node]));
+            for (node, home) in nodes.zip(homes) {
+                edges.child_or_insert(home, parents[node], symbols[node], node as u32);
             }
         }
         Some(Self { parents, symbols, edges, suffixes: OnceLock::new(), orders: OnceLock::new() })
@@ -97,33 +100,30 @@ impl Ngrams {
 
     /// Calls `emit` with each node of the given lengths in `scratch.symbols` and its count, in rising order.
     pub(crate) fn count(&self, orders: Orders, scratch: &mut Scratch, mut emit: impl FnMut(u32, u32)) {
-        let Scratch { symbols, growing, found, spare } = scratch;
-        growing.clear();
-        growing.extend((0..symbols.len() as u32).map(|place| (place, ROOT)));
-        symbols.push(BREAK);
+        let Scratch { symbols, nodes, found, spare } = scratch;
+        nodes.clear();
+        nodes.resize(symbols.len(), ROOT);
         found.clear();
-        for order in 1..=orders.longest {
-            let mut kept = 0;
-            for start in (0..growing.len()).step_by(IN_FLIGHT) {
-                let batch = start..growing.len().min(start + IN_FLIGHT);
-                if order > 2 {
-                    let touch = |&(place, node): &(u32, u32)| self.edges.touch(node, symbols[place as usize]);
-                    black_box(growing[batch.clone()].iter().map(touch).fold(0, |any, child| any | child));
+        let mut homes = [0; IN_FLIGHT];
+        for order in 1..=orders.longest.min(symbols.len()) {
+            nodes.truncate(symbols.len() + 1 - order);
+            for (nodes, symbols) in nodes.chunks_mut(IN_FLIGHT).zip(symbols[order - 1..].chunks(IN_FLIGHT)) {
+                for ((home, &node), &symbol) in homes.iter_mut().zip(&*nodes).zip(symbols) {
+                    *home = self.edges.locate(node, symbol);
                 }
-                for index in batch {
-                    let (place, node) = growing[index];
-                    let child = self.edges.child(node, symbols[place as usize]);
-                    growing[kept] = (place + 1, child);
-                    kept += usize::from(child != ROOT);
+                for ((&home, node), &symbol) in homes.iter().zip(nodes).zip(symbols) {
+                    if order == 1 || *node != ROOT {
+                        *node = self.edges.child_from(home, *node, symbol);
+                    }
                 }
             }
-            growing.truncate(kept);
             if order >= orders.shortest {
-                found.extend(growing.iter().map(|&(_, node)| node));
+                found.extend_from_slice(nodes);
             }
         }
         sort(found, spare, self.nodes());
-        found.chunk_by(|a, b| a == b).for_each(|run| emit(run[0], run.len() as u32));
+        let unknown = found.partition_point(|&node| node == ROOT);
+        found[unknown..].chunk_by(|a, b| a == b).for_each(|run| emit(run[0], run.len() as u32));
     }
 }
 

@@ -151,7 +151,7 @@ impl<'a> HeldOut<'a> {
                         .zip(&voice.scores[span.clone()])
                         .for_each(|(merit, score)| *merit += score);
                 }
-                for (class, count) in candidates(&merits, truth(place), &mut random) {
+                for (class, count) in candidates(&merits, truth(place), task.several, &mut random) {
                     inputs(design, &opinions, class, frequencies[fold(place)][class], |input| {
                         values.push(input)
                     });
@@ -280,18 +280,22 @@ impl<'a> HeldOut<'a> {
 }
 
 /// The classes of one row to fit on, each with the number of classes that it stands for.
-fn candidates(merits: &[f32], truth: &[u32], random: &mut impl Rng) -> Vec<(usize, f32)> {
+fn candidates(merits: &[f32], truth: &[u32], several: bool, random: &mut impl Rng) -> Vec<(usize, f32)> {
     let mut classes: Vec<usize> = (0..merits.len()).collect();
     if classes.len() <= LIKELIEST + SAMPLED {
         return classes.into_iter().map(|class| (class, 1.0)).collect();
     }
     classes.select_nth_unstable_by(LIKELIEST, |&a, &b| merits[b].total_cmp(&merits[a]));
-    let (true_ones, others): (Vec<usize>, Vec<usize>) =
+    let (missed, mut others): (Vec<usize>, Vec<usize>) =
         classes[LIKELIEST..].iter().partition(|&&class| truth.contains(&(class as u32)));
-    let sampled = (0..SAMPLED.min(others.len())).map(|_| {
-        (others[random.random_range(0..others.len())], others.len() as f32 / SAMPLED.min(others.len()) as f32)
-    });
-    classes[..LIKELIEST].iter().chain(&true_ones).map(|&class| (class, 1.0)).chain(sampled).collect()
+    // Under a softmax, the fit is unbiased only if a missed true class looks like one of the sample.
+    let (certain, mut sampled) = if several { (missed, Vec::new()) } else { (Vec::new(), missed) };
+    let unlikely = others.len() + sampled.len();
+    while sampled.len() < SAMPLED && !others.is_empty() {
+        sampled.push(others.swap_remove(random.random_range(0..others.len())));
+    }
+    let sampled = sampled.iter().map(|&class| (class, unlikely as f32 / sampled.len() as f32));
+    classes[..LIKELIEST].iter().chain(&certain).map(|&class| (class, 1.0)).chain(sampled).collect()
 }
 
 fn scale(voice: &Voice, classes: usize) -> Scale {

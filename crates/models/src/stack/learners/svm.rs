@@ -35,7 +35,7 @@ impl Default for Svm {
 
 impl Learner for Svm {
     fn name(&self) -> String {
-        format!("{}, cost {}", if self.ratio_share > 0.0 { "NB-SVM" } else { "SVM" }, self.cost)
+        format!("{}, cost {:.2}", if self.ratio_share > 0.0 { "NB-SVM" } else { "SVM" }, self.cost)
     }
 
     fn scores(&self) -> Scores {

@@ -1,0 +1,30 @@
+# Your own table: INPUT=tickets.csv TEXT=body LABEL=queue.
+#
+# TEXT may list several columns with commas. ID= names the id column, TEST= the test share, and
+# INGEST_FLAGS= and SPLIT_FLAGS= pass anything else. `predict` answers INPUT= into OUTPUT=.
+
+PIPELINE := classify
+OFFERED := auto
+
+# Some shells leave the ~ of INPUT=~/file for the program to expand.
+input = $(patsubst '~/%,~/'%,$(firstword $(quoted)))$(subst |$(firstword $(quoted)),,|$(quoted))
+quoted = $(call quote,$(call asked,INPUT))
+flag = $(if $(call asked,$2),--$1 $(call quote,$(call asked,$2)))
+text = $(subst $(comma),' --text ',$(call flag,text,TEXT))
+
+WATCHED = $(input)
+INGEST = table $(input) $(text) $(call flag,label,LABEL) $(call flag,id,ID) $(call asked,INGEST_FLAGS)
+override SPLIT_FLAGS += $(call flag,test,TEST)
+
+include $(dir $(lastword $(MAKEFILE_LIST)))rules.mk
+
+ifeq ($(call asked,INPUT),)
+$(error name your table, as in: make classify INPUT=tickets.csv TEXT=body LABEL=queue; make predict INPUT=new.csv)
+endif
+
+model := $(out)/$(firstword $(models)).safetensors
+
+.PHONY: predict
+predict:
+	@test -f $(model) || { echo 'error: there is no $(model); run `make classify` first' >&2; exit 2; }
+	$(BIN)/quire-predict $(model) $(input) $(text) -o $(call quote,$(or $(call asked,OUTPUT),$(out)/answers.csv))
