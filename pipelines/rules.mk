@@ -67,13 +67,14 @@ $(out)/split.parquet: $(out)/documents.parquet $(out)/.split.command $(BIN)/quir
 $(out)/.%.featurize.command: FORCE
 	$(call remember,$(featurize.$*),$(if $(watched.$*),cksum $(watched.$*)))
 
-$(out)/%.features.parquet: $(out)/split.parquet $(out)/.%.featurize.command $(BIN)/quire-featurize
-	$(BIN)/quire-featurize $(featurize.$*) $< -o $@
+$(out)/%.features.parquet $(out)/%.features.featurizer: $(out)/split.parquet $(out)/.%.featurize.command $(BIN)/quire-featurize
+	$(BIN)/quire-featurize $(featurize.$*) $< -o $(out)/$*.features.parquet
 
 $(out)/.%.train.command: FORCE
 	$(call remember,$(train.$*) --seed $(seed))
 
-$(out)/%.safetensors: $(out)/%.features.parquet $(out)/.%.train.command $(BIN)/quire-train
+$(out)/%.safetensors: $(out)/%.features.parquet $(out)/%.features.featurizer \
+    $(out)/.%.train.command $(BIN)/quire-train
 	$(BIN)/quire-train $(train.$*) $< --seed $(seed) -o $@
 
 $(out)/%.predictions.parquet: $(out)/%.safetensors $(out)/split.parquet $(BIN)/quire-predict
@@ -89,6 +90,6 @@ $(out)/report.html: $(models:%=$(out)/%.predictions.parquet) $(out)/.report.comm
 	$(BIN)/quire-evaluate $(filter %.parquet,$^) --report $@
 
 # Naming every file keeps make from treating one that was deleted as a step that it may skip.
-made := $(foreach kind,features.parquet safetensors predictions.parquet,$(models:%=$(out)/%.$(kind)))
+made := $(foreach kind,features.parquet features.featurizer safetensors predictions.parquet,$(models:%=$(out)/%.$(kind)))
 all: $(out)/documents.parquet $(out)/split.parquet $(made)
 $(made): | $(foreach stage,featurize train,$(models:%=$(out)/.%.$(stage).command))

@@ -27,6 +27,18 @@ impl Predictions {
         let table = Table::open(path)?;
         table.require(PREDICTED, "give a table that quire-predict wrote")?;
         let (truth, predicted) = (truth.labels(&table)?, Labels::read_column(&table, PREDICTED)?);
+        let known = &table.metadata.classes;
+        let unknown: Vec<&String> = truth
+            .classes
+            .iter()
+            .filter(|class| !known.is_empty() && known.binary_search(class).is_err())
+            .collect();
+        if !unknown.is_empty() {
+            console::warn(format!(
+                "the model never saw these classes, so their rows count as misses: {}",
+                console::listed(unknown)
+            ));
+        }
         let classes: BTreeSet<&String> =
             table.metadata.classes.iter().chain(&truth.classes).chain(&predicted.classes).collect();
         let classes: Vec<String> = classes.into_iter().cloned().collect();

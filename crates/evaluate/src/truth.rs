@@ -20,6 +20,8 @@ pub(crate) struct Settings {
     /// The id column of --truth [default: the one that training read, or id]
     #[arg(long, value_name = "COLUMN", requires = "truth")]
     id: Option<String>,
+    #[command(flatten)]
+    layout: LayoutFlags,
 }
 
 impl Settings {
@@ -33,10 +35,8 @@ impl Settings {
         let trained = predictions.metadata.source.clone().unwrap_or_default();
         let mut flags =
             ColumnFlags { label: self.label.clone(), id: self.id.clone(), ..ColumnFlags::default() };
-        let file = TableFile::open(
-            Input::rereadable(path)?,
-            &Wanted::labelled(&flags, &trained, &LayoutFlags::default()),
-        )?;
+        let file =
+            TableFile::open(Input::rereadable(path)?, &Wanted::labelled(&flags, &trained, &self.layout))?;
         flags.fall_back_on(&trained, &file);
         let mapping = Mapping::without_text(&file, &flags)?;
         for (name, has_ids) in [

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use tables::{Error, Features, Result, Shape, SparseBuilder};
 use text::{Analyzer, Edge, Limits, Orders, Scratch, Unit};
 
-use crate::{Terms, Transform, View};
+use crate::options::TextOptions;
+use crate::{Terms, Training, Transform, View};
 
 /// The most n-grams in one view, which bounds the size of a model.
 const MAX_NGRAMS: usize = 1_000_000;
@@ -24,6 +25,10 @@ pub struct Settings {
     /// The longest character n-gram [default: 6, or less for a large corpus or a large alphabet]
     #[arg(long, value_name = "N", value_parser = tables::flags::count::<12>)]
     longest_chars: Option<usize>,
+    // These shape the views of words. The characters are always read as they were typed.
+    #[command(flatten)]
+    #[serde(flatten)]
+    text: TextOptions,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -56,7 +61,7 @@ impl Outline {
 }
 
 impl Settings {
-    pub(crate) fn fit(&self, texts: &[&str]) -> Result<Fitted> {
+    pub(crate) fn fit(&self, &Training { texts, .. }: &Training) -> Result<Fitted> {
         if texts.iter().all(|text| text.trim().is_empty()) {
             return Err(Error::data("every training text is empty")
                 .hint("check which column `quire-ingest --text` read"));
@@ -65,7 +70,7 @@ impl Settings {
         let affordable = MAX_OCCURRENCES / (outline.mean_characters * texts.len()).max(1);
         let longest_chars =
             self.longest_chars.unwrap_or(affordable.clamp(2, if outline.dense_script { 4 } else { 6 }));
-        let words = Analyzer::new(Unit::Words, Edge::Marks);
+        let words = self.text.analyzer(Unit::Words, Edge::Marks);
         let mut plan = vec![(
             "chars",
             Analyzer { keep_case: true, ..Analyzer::new(Unit::Keystrokes, Edge::Marks) },
@@ -118,9 +123,5 @@ impl Transform for Fitted {
             Features::Sparse(rows.finish())
         };
         self.views.iter().map(count).collect()
-    }
-
-    fn spell(&self, view: usize, column: u32) -> Option<String> {
-        (column != text::ROOT).then(|| self.views[view].1.vocabulary.spell(column))
     }
 }

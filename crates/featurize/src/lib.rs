@@ -1,15 +1,24 @@
 //! Featurizers: fitted on training rows, saved, and applied to any text.
 
 mod auto;
+mod dense;
+mod embedding;
+mod glove;
+mod options;
+mod projection;
 mod stage;
+mod svd;
 mod terms;
 mod tfidf;
+mod tokens;
+mod word2vec;
 
 use serde::{Deserialize, Serialize};
 use tables::saved::Saved;
 use tables::{Features, Result, Shape, Tensor};
 
-pub use stage::{apply, beside, write};
+pub use embedding::Vectors;
+pub use stage::{Common, apply, beside, write};
 pub use terms::{Terms, sublinear};
 
 /// One features column that a featurizer makes.
@@ -22,6 +31,12 @@ pub struct View<'a> {
     pub counts_of: Option<&'a Terms>,
 }
 
+/// What a featurizer is fitted on.
+pub(crate) struct Training<'a> {
+    texts: &'a [&'a str],
+    seed: u64,
+}
+
 /// What a fitted featurizer does. It never learns.
 pub trait Transform {
     fn views(&self) -> Vec<View<'_>>;
@@ -29,9 +44,18 @@ pub trait Transform {
     /// One batch of features for each view. A row does not depend on the others.
     fn transform(&self, texts: &[&str]) -> Vec<Features>;
 
-    /// What a column of a sparse view stands for.
-    fn spell(&self, _view: usize, _column: u32) -> Option<String> {
+    fn vectors(&self) -> Option<&Vectors> {
         None
+    }
+
+    /// Fingerprints of the files that it read besides the table.
+    fn files(&self) -> &[String] {
+        &[]
+    }
+
+    /// Copy keys of the texts that it has just been fitted on besides the table's.
+    fn corpus_keys(&self) -> &[u64] {
+        &[]
     }
 }
 
@@ -58,9 +82,9 @@ macro_rules! featurizers {
                 }
             }
 
-            fn fit(&self, texts: &[&str]) -> Result<Fitted> {
+            fn fit(&self, training: &Training) -> Result<Fitted> {
                 match self {
-                    $(Self::$variant(settings) => settings.fit(texts).map(Fitted::$variant),)*
+                    $(Self::$variant(settings) => settings.fit(training).map(Fitted::$variant),)*
                 }
             }
         }
@@ -80,13 +104,20 @@ macro_rules! featurizers {
 featurizers! {
     /// Counts of word and character n-grams, sized to the data, for `quire-train auto`
     Auto => auto,
-    /// TF-IDF of word and character n-grams
+    /// TF-IDF of word and character n-grams, sparse or reduced by --svd
     Tfidf => tfidf,
+    /// word2vec vectors, trained or loaded: pooled, or as sequences
+    Word2vec => word2vec,
+    /// GloVe vectors, trained or loaded: pooled, or as sequences
+    Glove => glove,
+    /// Word or character ids, for a network that learns its own vectors
+    Tokens => tokens,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Featurizer {
     pub settings: Settings,
+    seed: u64,
     fitted: Fitted,
     pub fitted_on: Seen,
 }
@@ -104,15 +135,22 @@ impl Featurizer {
         }
     }
 
-    /// Whether its settings are all that fitting needs; the paths of vector and corpus files are not saved.
-    pub fn can_refit(&self) -> bool {
-        true
+    /// The same featurizer fitted on other texts, unless that would need files whose paths it does not keep.
+    pub fn refit(&self, texts: &[&str]) -> Option<Result<Self>> {
+        self.files().is_empty().then(|| Self::fit(&self.settings, texts, self.seed))
     }
 
-    pub fn fit(settings: &Settings, texts: &[&str]) -> Result<Self> {
+    fn fit(settings: &Settings, texts: &[&str], seed: u64) -> Result<Self> {
         use rayon::prelude::*;
-        let fitted_on = Seen::new(texts.par_iter().map(|text| text::normalize::copy_key(text)).collect());
-        Ok(Self { settings: settings.clone(), fitted: settings.fit(texts)?, fitted_on })
+        let featurizer = Self {
+            settings: settings.clone(),
+            seed,
+            fitted: settings.fit(&Training { texts, seed })?,
+            fitted_on: Seen::default(),
+        };
+        let mut keys = featurizer.corpus_keys().to_vec();
+        keys.par_extend(texts.par_iter().map(|text| text::normalize::copy_key(text)));
+        Ok(Self { fitted_on: Seen::new(keys), ..featurizer })
     }
 }
 

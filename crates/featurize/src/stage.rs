@@ -8,13 +8,41 @@ use tables::columns::{self, TEXT};
 use tables::console::{self, counted};
 use tables::files::{self, Output};
 use tables::saved::Saved;
-use tables::{Error, FeaturizerStamp, Labels, Result, Side, Step, Table, TableWriter};
+use tables::{
+    DenseRows, Error, Features, FeaturizerStamp, Format, Labels, Result, Shape, Side, Step, Table,
+    TableWriter,
+};
 
 use crate::{Featurizer, Settings};
 
 /// Text for one row group. Its features can be fifty times as large.
 const PIECE_BYTES: usize = 1 << 17;
 const ROW_COST: usize = 32;
+
+/// What every kind honours.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options of every kind")]
+pub struct Common {
+    /// Where the featurizer is saved, or for `apply` read [default: the output, ending in .featurizer]
+    #[arg(long, global = true, value_name = "FILE")]
+    featurizer: Option<PathBuf>,
+    /// Also write the word vectors in word2vec's format: binary for .bin, else text
+    #[arg(long, global = true, value_name = "FILE")]
+    export: Option<PathBuf>,
+    /// The same seed gives the same features
+    #[arg(long, global = true, default_value_t = 0)]
+    seed: u64,
+}
+
+impl Common {
+    fn export(&self, featurizer: &Featurizer) -> Result<Option<Output>> {
+        let none = || {
+            Error::usage("this featurizer has no word vectors to --export")
+                .hint("word2vec and glove have them")
+        };
+        self.export.as_deref().map(|path| featurizer.vectors().ok_or_else(none)?.export(path)).transpose()
+    }
+}
 
 /// Where the featurizer of a features table lies, unless `named`.
 pub fn beside(features: &Path, named: Option<&Path>) -> Result<PathBuf> {
@@ -29,16 +57,16 @@ pub fn beside(features: &Path, named: Option<&Path>) -> Result<PathBuf> {
 }
 
 /// Fits a featurizer on the training rows, and transforms all rows.
-pub fn write(input: &Path, settings: &Settings, output: &Path, featurizer_path: Option<&Path>) -> Result<()> {
+pub fn write(input: &Path, settings: &Settings, common: &Common, output: &Path) -> Result<()> {
     let table = Table::open_documents(input)?;
-    let featurizer_output = Output::create(&beside(output, featurizer_path)?)?;
+    let featurizer_output = Output::create(&beside(output, common.featurizer.as_deref())?)?;
     let labels = Labels::read(&table)?.filter(|labels| !labels.classes.is_empty());
     let rows = Side::training_rows(&table, labels.as_ref())?;
     let featurizer = {
         let chunks = table.strings(TEXT)?;
         let texts: Vec<&str> = chunks.iter().flat_map(columns::texts).collect();
         let training: Vec<&str> = rows.iter().map(|&row| texts[row]).collect();
-        Featurizer::fit(settings, &training).map_err(|error| error.within(table.name()))?
+        Featurizer::fit(settings, &training, common.seed)?
     };
     for view in featurizer.views() {
         console::notice(format!(
@@ -50,21 +78,30 @@ pub fn write(input: &Path, settings: &Settings, output: &Path, featurizer_path: 
         ));
     }
     let (saved, fingerprint) = featurizer.save(featurizer_output)?;
-    let recorded = serde_json::json!(settings)[settings.kind()].take();
-    let step = Step::new(&format!("featurize {}", settings.kind()), &recorded, [table.fingerprint.clone()]);
+    let exported = common.export(&featurizer)?;
+    let recorded =
+        serde_json::json!({ "settings": serde_json::json!(settings)[settings.kind()], "seed": common.seed });
+    let step = Step::new(
+        &format!("featurize {}", settings.kind()),
+        &recorded,
+        [&table.fingerprint].into_iter().chain(featurizer.files()).cloned(),
+    );
     let features =
         transform(&table, &featurizer, step, FeaturizerStamp { fingerprint, fitted_here: true }, output)?;
     // The table comes last, so that it is never newer than a featurizer that it does not match.
-    files::commit_all([saved, features])
+    files::commit_all(exported.into_iter().chain([saved, features]))
 }
 
 /// Transforms all rows with a featurizer that was fitted earlier.
-pub fn apply(input: &Path, featurizer_path: &Path, output: &Path) -> Result<()> {
+pub fn apply(input: &Path, common: &Common, output: &Path) -> Result<()> {
+    let missing = || Error::usage("apply needs a fitted featurizer").hint("name it with --featurizer FILE");
+    let featurizer_path = common.featurizer.as_deref().ok_or_else(missing)?;
     let (featurizer, fingerprint) = Featurizer::load(featurizer_path)?;
     let table = Table::open_documents(input)?;
     let step = Step::new("featurize apply", &(), [table.fingerprint.clone(), fingerprint.clone()]);
-    transform(&table, &featurizer, step, FeaturizerStamp { fingerprint, fitted_here: false }, output)?
-        .commit()
+    let features =
+        transform(&table, &featurizer, step, FeaturizerStamp { fingerprint, fitted_here: false }, output)?;
+    files::commit_all(common.export(&featurizer)?.into_iter().chain([features]))
 }
 
 fn transform(
@@ -75,6 +112,12 @@ fn transform(
     output: &Path,
 ) -> Result<Output> {
     let (views, seen) = (featurizer.views(), AtomicUsize::new(0));
+    let flat = matches!(Format::of(output), Format::Csv | Format::Tsv);
+    if flat && views.iter().any(|view| view.shape != Shape::Dense) {
+        return Err(
+            Error::usage("only dense features can be written as CSV").hint("add --svd N, or write .parquet")
+        );
+    }
     let progress = console::progress("featurizing", Some(table.rows()));
     let add_features = |batch: RecordBatch| {
         let texts = columns::strings(&batch, TEXT)?;
@@ -85,9 +128,18 @@ fn transform(
                 Ordering::Relaxed,
             );
         }
-        let features = featurizer.transform(&texts).into_iter().map(tables::Features::into_column);
+        let features = featurizer.transform(&texts);
         progress.inc(texts.len() as u64);
-        columns::with(&batch, views.iter().map(|view| view.column.as_str()).zip(features))
+        match features.first().and_then(Features::dense) {
+            Some(dense) if flat => spread(&batch, dense),
+            _ => columns::with(
+                &batch,
+                views
+                    .iter()
+                    .map(|view| view.column.as_str())
+                    .zip(features.into_iter().map(Features::into_column)),
+            ),
+        }
     };
     let carried = table.names_without_features();
     let schema = add_features(RecordBatch::new_empty(table.schema_of(&carried)))?.schema();
@@ -99,4 +151,16 @@ fn transform(
     stamp.fitted_here |= 10 * seen.into_inner() > table.rows();
     writer.metadata.featurizer = Some(stamp);
     writer.finish()
+}
+
+/// For a spreadsheet: the label and the split, then one column for each dimension.
+fn spread(batch: &RecordBatch, dense: &DenseRows) -> Result<RecordBatch> {
+    let kept = [columns::LABEL, columns::LABELS, columns::SPLIT]
+        .into_iter()
+        .filter_map(|name| Some((name.to_owned(), batch.column_by_name(name)?.clone())));
+    let dimension = |index: usize| {
+        let values = arrow_array::Float32Array::from_iter_values(dense.rows().map(|row| row[index]));
+        (format!("dimension_{}", index + 1), std::sync::Arc::new(values) as arrow_array::ArrayRef)
+    };
+    columns::batch(batch.num_rows(), kept.chain((0..dense.width).map(dimension)))
 }

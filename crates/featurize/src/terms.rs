@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
-use tables::{Error, Result, Tensor};
+use tables::{Result, Tensor};
 use text::{Analyzer, Lexicon, Limits, Ngrams, Orders, Vocabulary};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -18,10 +18,7 @@ pub struct Terms {
 impl Terms {
     pub(crate) fn fit(analyzer: Analyzer, orders: Orders, limits: Limits, texts: &[&str]) -> Result<Self> {
         let (vocabulary, frequencies) =
-            Vocabulary::fit(analyzer, orders, limits, texts).ok_or_else(|| {
-                Error::data(format!("the training rows hold more than {} characters", text::MAX_SYMBOLS))
-                    .hint("fit on a sample, then use `quire-featurize apply` on the rest")
-            })?;
+            Vocabulary::fit(analyzer, orders, limits, texts).ok_or_else(crate::options::too_much_text)?;
         let mut end = 0;
         let runs = frequencies.chunk_by(|a, b| a == b).map(|run| {
             end += run.len() as u32;
@@ -44,9 +41,8 @@ impl Terms {
         self.runs.iter().take_while(|run| run.0 >= documents).last().map_or(0, |run| run.1 as usize)
     }
 
-    /// scikit-learn's smoothed inverse document frequency: ln((1 + n) / (1 + df)) + 1.
     pub fn idf_at(&self, frequency: u32) -> f32 {
-        (((1.0 + f64::from(self.documents())) / (1.0 + f64::from(frequency))).ln() + 1.0) as f32
+        idf(self.documents(), frequency)
     }
 
     /// The inverse document frequency of every node.
@@ -57,6 +53,11 @@ impl Terms {
             idf
         })
     }
+}
+
+/// scikit-learn's smoothed inverse document frequency: ln((1 + n) / (1 + df)) + 1.
+pub(crate) fn idf(documents: u32, frequency: u32) -> f32 {
+    (((1.0 + f64::from(documents)) / (1.0 + f64::from(frequency))).ln() + 1.0) as f32
 }
 
 /// Sublinear term frequency: 1 + ln(count).

@@ -2,12 +2,16 @@
 
 use std::sync::OnceLock;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tables::columns::FEATURES;
-use tables::{Error, Features, Result, Shape, SparseBuilder, SparseRows, flags};
-use text::{Analyzer, Edge, Limits, Orders, Scratch, Unit};
+use tables::{DenseRows, Error, Features, Result, Shape, SparseBuilder, SparseRows, console, flags};
+use text::{Edge, Limits, Orders, Scratch, Unit};
 
-use crate::{Terms, Transform, View, sublinear};
+use crate::dense::{DenseOptions, DenseSteps};
+use crate::options::TextOptions;
+use crate::projection::Projection;
+use crate::{Terms, Training, Transform, View, sublinear, svd};
 
 /// With fewer training rows than this, an n-gram that is in only one is still evidence worth keeping.
 const FEW_ROWS: usize = 1000;
@@ -29,21 +33,29 @@ pub struct Settings {
     /// Drop n-grams that are in more than this share of training rows
     #[arg(long, value_name = "SHARE", default_value_t = 1.0, value_parser = flags::share)]
     max_df: f64,
-    /// Keep at most the N commonest word n-grams, and as many character n-grams
-    #[arg(long, value_name = "N", default_value_t = 1_000_000, value_parser = flags::count::<1_000_000_000>)]
-    max_features: usize,
+    /// Keep at most the N commonest word n-grams, and as many of characters [default: 1000000; with --svd, 30000]
+    #[arg(long, value_name = "N", value_parser = flags::count::<1_000_000_000>)]
+    max_features: Option<usize>,
     /// Use plain counts, not 1 + ln(count)
     #[arg(long)]
     raw_tf: bool,
-    /// Do not lower-case the text
-    #[arg(long)]
-    keep_case: bool,
+    /// Reduce to N dense dimensions by truncated SVD
+    #[arg(long, value_name = "N", value_parser = flags::count::<4096>)]
+    svd: Option<usize>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    text: TextOptions,
+    #[command(flatten)]
+    #[serde(flatten)]
+    dense: DenseOptions,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Fitted {
     blocks: Vec<Block>,
     raw_tf: bool,
+    svd: Option<Projection>,
+    steps: DenseSteps,
 }
 
 /// The columns of one kind of n-gram.
@@ -60,20 +72,50 @@ struct Block {
 struct Columns {
     /// For each node, its column and inverse document frequency.
     of_node: Vec<(u32, f32)>,
-    nodes: Vec<u32>,
+    count: u32,
 }
 
 impl Settings {
-    pub(crate) fn fit(&self, texts: &[&str]) -> Result<Fitted> {
+    pub(crate) fn fit(&self, &Training { texts, seed }: &Training) -> Result<Fitted> {
+        if self.svd.is_none() && !self.dense.is_idle() {
+            return Err(Error::usage("--scale and --pca need dense features").hint("add --svd N"));
+        }
+        let mut fitted = self.fit_sparse(texts)?;
+        if let Some(wanted) = self.svd {
+            let batches: Vec<SparseRows> = texts.par_chunks(256).map(|texts| fitted.weigh(texts)).collect();
+            let rows: Vec<_> = batches.iter().flat_map(SparseRows::rows).collect();
+            let (projection, explained) = svd::fit(&rows, fitted.width(), wanted, seed)?;
+            if projection.dimensions < wanted {
+                console::notice(format!(
+                    "--svd {wanted} is more than the training rows' rank; keeping {}",
+                    projection.dimensions
+                ));
+            }
+            console::notice(format!(
+                "SVD to {} dimensions explains {:.3}% of the variance",
+                projection.dimensions,
+                100.0 * explained
+            ));
+            fitted.steps =
+                self.dense.fit(|| batches.par_iter().map(|rows| project(&projection, rows)).collect())?;
+            fitted.svd = Some(projection);
+        }
+        Ok(fitted)
+    }
+
+    fn fit_sparse(&self, texts: &[&str]) -> Result<Fitted> {
         let chars = if self.within_words {
-            (Unit::CharsWithinWords, Edge::Nothing)
+            (Unit::CharsWithinWords { least: self.chars.shortest }, Edge::Nothing)
         } else {
             (Unit::Chars, Edge::Space)
         };
         let min_documents = self.min_df.unwrap_or(if texts.len() < FEW_ROWS { 1 } else { 2 });
-        let limits = Limits { min_documents, max_ngrams: self.max_features };
+        let limits = Limits {
+            min_documents,
+            max_ngrams: self.max_features.unwrap_or(if self.svd.is_some() { 30_000 } else { 1_000_000 }),
+        };
         let fit_block = |(unit, edge), orders: Orders| {
-            let analyzer = Analyzer { keep_case: self.keep_case, ..Analyzer::new(unit, edge) };
+            let analyzer = self.text.analyzer(unit, edge);
             (orders != Orders::NONE).then(|| {
                 let terms = Terms::fit(analyzer, orders, limits, texts)?;
                 let too_common = (self.max_df * texts.len() as f64) as u32 + 1;
@@ -88,8 +130,12 @@ impl Settings {
             || fit_block((Unit::Words, Edge::Nothing), self.words),
             || fit_block(chars, self.chars),
         );
-        let fitted =
-            Fitted { blocks: words.into_iter().chain(chars).collect::<Result<_>>()?, raw_tf: self.raw_tf };
+        let fitted = Fitted {
+            blocks: words.into_iter().chain(chars).collect::<Result<_>>()?,
+            raw_tf: self.raw_tf,
+            svd: None,
+            steps: DenseSteps::default(),
+        };
         match fitted.width() {
             _ if fitted.blocks.is_empty() => {
                 Err(Error::usage("--words and --chars are both none").hint("give lengths for one of them"))
@@ -105,12 +151,12 @@ impl Block {
     fn columns(&self) -> &Columns {
         self.columns.get_or_init(|| {
             let vocabulary = &self.terms.vocabulary;
-            let mut columns = Columns { of_node: Vec::with_capacity(self.terms.nodes()), nodes: Vec::new() };
+            let mut columns = Columns { of_node: Vec::with_capacity(self.terms.nodes()), count: 0 };
             for (node, (&order, &idf)) in vocabulary.ngrams.orders().iter().zip(self.terms.idf()).enumerate()
             {
-                columns.of_node.push((columns.nodes.len() as u32, idf));
+                columns.of_node.push((columns.count, idf));
                 if node >= self.first_node && usize::from(order) >= vocabulary.orders.shortest {
-                    columns.nodes.push(node as u32);
+                    columns.count += 1;
                 }
             }
             columns
@@ -120,7 +166,7 @@ impl Block {
 
 impl Fitted {
     fn width(&self) -> usize {
-        self.blocks.iter().map(|block| block.columns().nodes.len()).sum()
+        self.blocks.iter().map(|block| block.columns().count as usize).sum()
     }
 
     /// Each block is scaled to unit length, so that neither drowns the other, and then the row is.
@@ -137,7 +183,7 @@ impl Fitted {
                         rows.values.push(idf * if self.raw_tf { count as f32 } else { sublinear(count) });
                     }
                 });
-                offset += columns.nodes.len() as u32;
+                offset += columns.count;
                 spans.extend((rows.values.len() > start).then_some(start..rows.values.len()));
             }
             for span in spans.iter().cloned() {
@@ -152,22 +198,26 @@ impl Fitted {
     }
 }
 
+fn project(projection: &Projection, rows: &SparseRows) -> DenseRows {
+    let mut values = Vec::new();
+    rows.rows().for_each(|row| projection.apply(row.entries(), &mut values));
+    DenseRows::new(projection.dimensions, values)
+}
+
 impl Transform for Fitted {
     fn views(&self) -> Vec<View<'_>> {
-        vec![View { column: FEATURES.into(), shape: Shape::Sparse, width: self.width(), counts_of: None }]
+        let (shape, width) = self
+            .svd
+            .as_ref()
+            .map_or((Shape::Sparse, self.width()), |svd| (Shape::Dense, self.steps.width(svd.dimensions)));
+        vec![View { column: FEATURES.into(), shape, width, counts_of: None }]
     }
 
     fn transform(&self, texts: &[&str]) -> Vec<Features> {
-        vec![Features::Sparse(self.weigh(texts))]
-    }
-
-    fn spell(&self, _view: usize, mut column: u32) -> Option<String> {
-        for block in &self.blocks {
-            match block.columns().nodes.get(column as usize) {
-                Some(&node) => return Some(block.terms.vocabulary.spell(node)),
-                None => column -= block.columns().nodes.len() as u32,
-            }
-        }
-        None
+        let rows = self.weigh(texts);
+        vec![match &self.svd {
+            Some(svd) => Features::Dense(self.steps.apply(project(svd, &rows))),
+            None => Features::Sparse(rows),
+        }]
     }
 }

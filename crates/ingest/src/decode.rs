@@ -56,6 +56,12 @@ impl Decoder {
             && (1..EVIDENCE_BYTES).contains(&(block.len() - Encoding::ascii_valid_up_to(block)))
     }
 
+    /// The legacy encoding that the detector chose, if it did.
+    pub fn guessed(&self) -> Option<&'static str> {
+        let chosen = self.chosen.as_ref()?.encoding();
+        (self.named.is_none() && chosen.output_encoding() != UTF_8).then(|| chosen.name())
+    }
+
     pub fn decode(&mut self, mut block: &[u8], last: bool, text: &mut Vec<u8>) {
         if self.chosen.is_none() && self.named.is_none() && block.is_ascii() {
             return text.extend_from_slice(block);
@@ -83,13 +89,20 @@ fn choose(named: Option<TextEncoding>, bytes: &[u8], whole: bool) -> &'static En
         return encoding;
     }
     let evidence = &bytes[..bytes.len().min(Encoding::ascii_valid_up_to(bytes) + EVIDENCE_BYTES)];
-    // The detector's own answer for valid UTF-8, a hundred times sooner.
-    if Encoding::utf8_valid_up_to(evidence) == evidence.len() {
+    // The detector gives up on UTF-8 at one bad byte, which would garble every row for one row's fault.
+    let characters = || {
+        evidence.utf8_chunks().flat_map(|chunk| chunk.valid().bytes()).filter(|&byte| byte >= 0xc0).count()
+    };
+    if Encoding::utf8_valid_up_to(evidence) == evidence.len()
+        || characters() >= 4 * evidence.utf8_chunks().count()
+    {
         return UTF_8;
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(evidence, whole && evidence.len() == bytes.len());
-    detector.guess(None, Utf8Detection::Allow)
+    // A few stray signs such as £ settle nothing, and a Western domain tells the detector what is likeliest.
+    let is_scant = evidence.iter().filter(|byte| !byte.is_ascii()).count() < 8;
+    detector.guess(is_scant.then_some(b"uk"), Utf8Detection::Allow)
 }
 
 /// A whole file as text, or why it is none.
@@ -115,7 +128,7 @@ pub fn read_text(path: &Path) -> Result<String> {
 }
 
 /// A file or standard input, decompressed if it is gzipped.
-pub(crate) fn open_bytes(path: &Path) -> Result<Box<dyn BufRead + Send>> {
+pub fn open_bytes(path: &Path) -> Result<Box<dyn BufRead + Send>> {
     let source: Box<dyn Read + Send> =
         if files::is_pipe(path) { Box::new(std::io::stdin()) } else { Box::new(files::open(path)?) };
     let mut source = BufReader::with_capacity(1 << 16, source);

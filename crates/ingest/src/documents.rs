@@ -81,6 +81,7 @@ struct Keeper {
     classes: foldhash::HashSet<String>,
     kept: usize,
     unlabelled: usize,
+    empty: usize,
 }
 
 impl Keeper {
@@ -113,6 +114,9 @@ impl Keeper {
         let others = others.filter(|(name, _)| ![ID, TEXT, LABEL, LABELS].contains(name));
         let ours = [(ID, id), (TEXT, columns::get(batch, TEXT)?.clone()), label];
         rows.batch = columns::batch(count, ours.into_iter().chain(others))?;
+        self.empty += columns::texts(&columns::strings(&rows.batch, TEXT)?)
+            .filter(|text| text.trim_start().is_empty())
+            .count();
         self.kept += count;
         Ok(rows)
     }
@@ -138,6 +142,9 @@ impl Keeper {
     }
 
     fn report(&self) {
+        if self.empty > 0 {
+            console::notice(format!("{} with an empty text", counted(self.empty, "row")));
+        }
         if self.classes.is_empty() {
             return console::notice(
                 "no row has a label; to train on a table, name its label column with --label",
@@ -150,13 +157,13 @@ impl Keeper {
         ));
         let mut spellings: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
         for class in &self.classes {
-            spellings.entry(class.to_lowercase()).or_default().insert(class);
+            spellings.entry(crate::table::folded(class)).or_default().insert(class);
         }
         let clashes = spellings.into_values().filter(|spellings| spellings.len() > 1);
         let clashes: Vec<String> = clashes.map(|spellings| Vec::from_iter(spellings).join(" / ")).collect();
         if !clashes.is_empty() {
             console::warn(format!(
-                "these labels differ only in case, and stay separate classes: {}",
+                "these labels differ only in case or spacing, and stay separate classes: {}",
                 console::listed(clashes)
             ));
         }

@@ -1,6 +1,6 @@
 //! One folder per label, one file per document.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -40,7 +40,19 @@ impl Settings {
             return Err(Error::data(format!("{} holds no files", self.folder.display()))
                 .hint("lay documents out as FOLDER/LABEL/FILE"));
         }
-        let flat = members.iter().all(|member| member.names.len() == 1);
+        let is_side = |member: &Member| {
+            member.names.len() > 2
+                && ["train", "test"].iter().any(|side| member.names[0].to_lowercase().ends_with(side))
+        };
+        if members.iter().any(is_side) {
+            return Err(Error::usage(format!(
+                "{} holds sides of a split, not labels",
+                self.folder.display()
+            ))
+            .hint("ingest the train folder and the test folder each on its own"));
+        }
+        let is_flat = members.iter().all(|member| member.names.len() == 1);
+        let flat = is_flat.then(|| tree::differ_by_extension(members.iter().map(Member::file_name)));
         let (members, tally, encoding): (Arc<[Member]>, _, _) =
             (members.into(), Tally::default(), options.encoding);
         let fingerprint = tally.clone();
@@ -89,12 +101,12 @@ fn read_batch<'a>(
 
 fn read<'a>(
     member: &'a Member,
-    flat: bool,
+    flat: Option<bool>,
     encoding: Option<TextEncoding>,
     tally: &Tally,
 ) -> Result<Result<Document<'a>, SetAside>> {
     let label = match member.names.as_slice() {
-        [file] if flat => Path::new(file).file_stem().and_then(|stem| stem.to_str()).unwrap_or(file),
+        [file] if let Some(by_extension) = flat => tree::label_of_file(file, by_extension),
         [folder, _, ..] => folder,
         _ => return Ok(Err(SetAside::by_design(member.place.clone(), "not in a label's folder", ""))),
     };

@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use tables::{Result, Step};
 
-pub use decode::{TextEncoding, read_text};
+pub use decode::{TextEncoding, open_bytes, read_text};
 pub use documents::{MAX_DOCUMENT_BYTES, TOO_LONG};
 pub use lines::plain_lines;
 use rows::Documents;

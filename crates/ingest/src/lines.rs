@@ -12,6 +12,7 @@ use crate::Options;
 use crate::decode::{ENCODING_CURE, NOT_TEXT, TextEncoding};
 use crate::rows::{self, Documents, Place, RowStream, Rows, SetAside, column};
 use crate::table::split_labels;
+use crate::tree;
 use crate::window::Window;
 
 const MARK: &str = "__label__";
@@ -62,6 +63,7 @@ impl Settings {
             paths.iter().map(|path| crate::table::Input::rereadable(path)).collect::<Result<Vec<_>>>()?;
         let read_paths = inputs.iter().map(|input| input.path()).chain(self.labels.as_deref());
         let fingerprints = read_paths.map(Fingerprint::of_file).collect::<Result<Vec<_>>>()?;
+        let by_extension = tree::differ_by_extension(paths.iter().map(|path| file_name(path)));
         let named_by_file = paths.len() > 1 || self.files[0].is_dir();
         let (labels, separator, encoding) =
             (self.labels.clone(), self.label_separator.clone(), options.encoding);
@@ -74,7 +76,10 @@ impl Settings {
                     separator.clone(),
                 ),
                 None if has_marks(window.rest()) => Labelling::Marks,
-                None => Labelling::Whole(named_by_file.then(|| stem(input.path()))),
+                None => Labelling::Whole(
+                    named_by_file
+                        .then(|| tree::label_of_file(file_name(input.path()), by_extension).to_owned()),
+                ),
             };
             Ok(stream(window, labelling))
         });
@@ -108,9 +113,8 @@ fn has_marks(start: &[u8]) -> bool {
         .any(|line| line.split(u8::is_ascii_whitespace).any(|word| word.starts_with(MARK.as_bytes())))
 }
 
-fn stem(path: &Path) -> String {
-    let path = if files::has_extension(path, "gz") { path.with_extension("") } else { path.to_owned() };
-    path.file_stem().unwrap_or_default().to_string_lossy().trim().to_owned()
+fn file_name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
 fn stream(mut texts: Window, mut labelling: Labelling) -> RowStream {

@@ -142,6 +142,25 @@ pub(crate) fn descend(members: &mut [Member]) -> bool {
     shared && !members.is_empty()
 }
 
+/// The labels of files that are one label each: their names, without the extension unless that is what
+/// tells them apart, as in `reviews.pos` and `reviews.neg`.
+pub(crate) fn label_of_file(name: &str, by_extension: bool) -> &str {
+    let name = name.strip_suffix(".gz").unwrap_or(name);
+    name.rsplit_once('.').map_or(name, |(stem, extension)| if by_extension { extension } else { stem }).trim()
+}
+
+/// Whether the files differ only in their extensions.
+pub(crate) fn differ_by_extension<'a>(names: impl Iterator<Item = &'a str> + Clone) -> bool {
+    let distinct = |by_extension| {
+        names
+            .clone()
+            .map(|name| label_of_file(name, by_extension))
+            .collect::<std::collections::BTreeSet<_>>()
+            .len()
+    };
+    distinct(false) == 1 && distinct(true) > 1
+}
+
 /// A fingerprint of the members' content, gathered as they are read, in any order.
 #[derive(Clone, Default)]
 pub(crate) struct Tally(Arc<Mutex<u128>>);

@@ -88,6 +88,12 @@ impl Window {
             }
         }
         self.decoder.decode(&self.block, self.ended, &mut self.text);
+        if let Some(guess) = self.decoder.guessed() {
+            tables::console::notice_once(format!(
+                "{} is not UTF-8, and was read as {guess}; --encoding names another",
+                self.name
+            ));
+        }
         Ok(())
     }
 

@@ -16,10 +16,25 @@ pub struct Settings {
     /// How many of a table's first rows to show
     #[arg(long, value_name = "N", default_value_t = 5)]
     rows: usize,
+    /// List the words nearest to WORD, in a featurizer or model with word vectors
+    #[arg(long, visible_alias = "neighbors", value_name = "WORD")]
+    neighbours: Option<String>,
 }
 
 pub fn print(path: &Path, settings: &Settings) -> Result<()> {
     let saved = if path.is_dir() || files::is_pipe(path) { None } else { SavedFile::open(path)? };
+    if let Some(word) = &settings.neighbours {
+        let featurizer = match saved {
+            Some(file) if file.kind() == Model::KIND => {
+                file.decode::<Model>()?.0.inputs.featurizer().cloned()
+            }
+            Some(file) => Some(file.decode()?.0),
+            None => Some(Featurizer::load(&featurize::beside(path, None)?)?.0),
+        };
+        return console::print(
+            &saved::neighbours(featurizer.as_ref(), word).map_err(|error| error.within(path.display()))?,
+        );
+    }
     let sections = match saved {
         Some(file) if file.kind() == Featurizer::KIND => saved::featurizer(file.decode()?),
         Some(file) => saved::model(file.decode()?),

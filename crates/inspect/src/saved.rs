@@ -3,7 +3,7 @@
 use featurize::{Featurizer, View};
 use models::Model;
 use tables::console::{counted, grid, listed, printable};
-use tables::{FORMAT_VERSION, Step};
+use tables::{Error, FORMAT_VERSION, Result, Step};
 
 use crate::provenance;
 
@@ -40,6 +40,25 @@ pub(crate) fn model((model, fingerprint): (Model, String)) -> Vec<String> {
         model.describe(),
         provenance(model.history.iter()),
     ]
+}
+
+pub(crate) fn neighbours(featurizer: Option<&Featurizer>, word: &str) -> Result<String> {
+    let vectors = featurizer.and_then(|featurizer| featurizer.vectors());
+    let vectors = vectors.ok_or_else(|| {
+        Error::usage("it has no word vectors").hint("`quire-featurize word2vec` and `glove` make them")
+    })?;
+    let nearest = vectors.neighbours(word, 10).ok_or_else(|| {
+        let cure = tables::closest(word, vectors.words())
+            .map_or("try a commoner word".into(), |meant| format!("did you mean {meant}?"));
+        Error::usage(format!("\"{word}\" has no vector")).hint(cure)
+    })?;
+    Ok(grid(
+        &nearest
+            .into_iter()
+            .map(|(word, cosine)| vec![word.to_owned(), format!("{cosine:.3}")])
+            .collect::<Vec<_>>(),
+        1,
+    ))
 }
 
 fn views(title: &str, views: &[View]) -> String {

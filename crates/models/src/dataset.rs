@@ -37,12 +37,11 @@ impl Dataset {
         let labels = all_labels.renumbered(classes, 0..table.rows());
 
         let mut inputs = find_inputs(&table, common)?;
-        let features = match &mut inputs {
-            Inputs::Text(featurizer) if common.refit && featurizer.can_refit() => {
-                refit(&table, featurizer, &training)?
-            }
-            inputs => read_features(&table, inputs)?,
+        let refitted = match &mut inputs {
+            Inputs::Text(featurizer) if common.refit => refit(&table, featurizer, &training)?,
+            _ => None,
         };
+        let features = refitted.map_or_else(|| read_features(&table, &mut inputs), Ok)?;
         let copies =
             if table.has(TEXT) { split::copy_keys(&table)? } else { (0..table.rows() as u64).collect() };
         // Holding out whole classes is a way to test, not a way to validate a classifier.
@@ -167,15 +166,23 @@ fn read_features(table: &Table, inputs: &mut Inputs) -> Result<Vec<Vec<Features>
 }
 
 /// Fits the featurizer again, since the held-out rows have n-grams of their own, and transforms all rows.
-fn refit(table: &Table, featurizer: &mut Featurizer, training: &[usize]) -> Result<Vec<Vec<Features>>> {
+fn refit(
+    table: &Table,
+    featurizer: &mut Featurizer,
+    training: &[usize],
+) -> Result<Option<Vec<Vec<Features>>>> {
     let chunks = table.strings(TEXT)?;
     let texts: Vec<&str> = chunks.iter().flat_map(columns::texts).collect();
-    *featurizer =
-        Featurizer::fit(&featurizer.settings, &training.iter().map(|&row| texts[row]).collect::<Vec<_>>())?;
+    let Some(refitted) = featurizer.refit(&training.iter().map(|&row| texts[row]).collect::<Vec<_>>()) else {
+        return Ok(None);
+    };
+    *featurizer = refitted?;
     let featurizer = &*featurizer;
     let batches: Vec<Vec<Features>> =
         texts.par_chunks(256).map(|texts| featurizer.transform(texts)).collect();
-    Ok((0..featurizer.views().len())
-        .map(|view| batches.iter().map(|views| views[view].clone()).collect())
-        .collect())
+    Ok(Some(
+        (0..featurizer.views().len())
+            .map(|view| batches.iter().map(|views| views[view].clone()).collect())
+            .collect(),
+    ))
 }

@@ -210,7 +210,13 @@ fn write(model: &Model, fingerprint: String, settings: &Settings, input: &Path, 
     );
     let mut writer =
         TableWriter::create_as(format, output, &schema, model.describe_predictions(&file.metadata, step))?;
-    let batches = Box::new(file.rows()?.map(|rows| rows?.all_good()));
+    let batches = Box::new(file.rows()?.map(|rows| {
+        let rows = rows?;
+        for row in rows.set_aside.iter().filter(|row| row.cure.is_none()) {
+            console::notice(format!("{} is not answered: {}", row.place, row.reason));
+        }
+        rows.all_good()
+    }));
     writer.write(
         columns::numbered(columns::cut_by_text(batches, PIECE_BYTES, 32 + model.classes.len() / 4)),
         answer,

@@ -66,7 +66,10 @@ fn write_out_of_fold(data: &Dataset, model: &Model, probabilities: &[f32], path:
     };
     let carried = table.names_without_features();
     let schema = answer((RecordBatch::new_empty(table.schema_of(&carried)), 0))?.schema();
-    let metadata = model.describe_predictions(&table.metadata, Step::new("train --out-of-fold", &(), []));
+    let metadata = model.describe_predictions(
+        &table.metadata,
+        Step { stage: "train --out-of-fold".into(), ..model.history[model.history.len() - 1].clone() },
+    );
     let mut writer = TableWriter::create(path, &schema, metadata)?;
     writer.write(columns::numbered(table.stream(&carried)), answer)?;
     writer.finish()

@@ -96,6 +96,14 @@ fn parse_column(
     if let Some(format) = format {
         return read_all(&|cell| seconds(cell, format)).map_err(|row| (row, "does not match --time-format"));
     }
+    // 12.2023 comes before 01.2024, though it is the larger number.
+    let month = |cell: &str| {
+        seconds(&format!("1.{}", cell.replace(['/', '-'], ".")), "%d.%m.%Y")
+            .or_else(|| seconds(&format!("{cell}-01"), "%Y-%m-%d"))
+    };
+    if let Ok(months) = read_all(&|cell| month(cell).filter(|seconds| (-2.3e9..4.2e9).contains(seconds))) {
+        return Ok(months);
+    }
     let as_numbers = read_all(&|cell| cell.parse().ok().filter(|number: &f64| number.is_finite()));
     let with = |order: &[&str]| {
         read_all(&|cell| {
@@ -168,6 +176,10 @@ mod tests {
     fn the_column_settles_the_order_or_is_refused() {
         assert_eq!(parse(&["01/02/2024", "01/13/2024"]), parse(&["2024-01-02", "2024-01-13"]));
         assert_eq!(parse(&["01/01/2024", "01/02/2024"]), Err((1, "could be day first or month first")));
+        assert_eq!(
+            parse(&["12.2023", "1/2024", "2024-02"]),
+            parse(&["2023-12-01", "2024-01-01", "2024-02-01"])
+        );
         assert_eq!(parse(&["2024-01-02", "soon"]).unwrap_err().0, 1);
     }
 }

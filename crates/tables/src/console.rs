@@ -29,6 +29,17 @@ pub fn notice(message: impl Display) {
     }
 }
 
+/// For what is found anew each time that a file is opened.
+pub fn notice_once(message: String) {
+    static TOLD: std::sync::Mutex<Vec<String>> = std::sync::Mutex::new(Vec::new());
+    if let Ok(mut told) = TOLD.lock()
+        && !told.contains(&message)
+    {
+        notice(&message);
+        told.push(message);
+    }
+}
+
 /// Tells of something that may change what a result means, even under `--quiet`.
 pub fn warn(message: impl Display) {
     to_stderr(&format!("warning: {message}"));

@@ -59,7 +59,8 @@ impl Error {
         use io::ErrorKind::*;
         let (fault, cure) = match cause.kind() {
             BrokenPipe => (Fault::ClosedPipe, None),
-            NotFound => (Fault::Io, Some("check the path; its folder must exist")),
+            NotFound | NotADirectory => (Fault::Io, Some("check the path; its folder must exist")),
+            IsADirectory => (Fault::Io, Some("name a file, not a folder")),
             PermissionDenied | ReadOnlyFilesystem => (Fault::Io, Some("check its permissions")),
             StorageFull | QuotaExceeded | FileTooLarge => {
                 (Fault::Io, Some("free some space, or write elsewhere"))

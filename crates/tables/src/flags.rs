@@ -24,6 +24,21 @@ pub fn not_negative(spelled: &str) -> Result<f64, String> {
     number(spelled, |number| number >= 0.0, "a number from 0 up")
 }
 
+/// A size such as `500M` or `2G`; a bare number is megabytes.
+pub fn bytes(spelled: &str) -> Result<usize, String> {
+    let spelled = spelled.to_ascii_uppercase();
+    let (digits, unit) = spelled.split_at(spelled.find(char::is_alphabetic).unwrap_or(spelled.len()));
+    let power = ["K", "M", "G", "T"]
+        .iter()
+        .position(|known| unit.trim_end_matches(['I', 'B']) == *known)
+        .or(unit.is_empty().then_some(1));
+    let size = positive(digits.trim())
+        .ok()
+        .zip(power)
+        .map(|(size, power)| (size * 1024f64.powi(power as i32 + 1)) as usize);
+    size.ok_or_else(|| "give a size such as 500M or 2G".into())
+}
+
 /// A whole number from 1 to `MOST`.
 pub fn count<const MOST: usize>(spelled: &str) -> Result<usize, String> {
     spelled

@@ -88,7 +88,8 @@ fn properties(schema: &Schema) -> Result<WriterProperties, ParquetError> {
     let mut properties = WriterProperties::builder()
         .set_created_by(seal::CREATED_BY.into())
         .set_coerce_types(true)
-        .set_compression(zstd(1)?)
+        // Level 1 saves a third more on text, and takes longer than all the rest of ingest.
+        .set_compression(zstd(-5)?)
         .set_dictionary_enabled(false)
         .set_statistics_enabled(EnabledStatistics::None)
         .set_offset_index_disabled(true)

@@ -83,6 +83,14 @@ impl TableWriter {
 
     pub fn create_as(format: Format, path: &Path, schema: &Schema, metadata: Metadata) -> Result<Self> {
         let schema = columns::union([schema.clone()]);
+        if format == Format::Parquet
+            && ["xlsx", "xls", "ods", "json", "gz", "zip"]
+                .iter()
+                .any(|other| files::has_extension(path, other))
+        {
+            return Err(Error::usage(format!("{} is not a kind of file that Quire writes", path.display()))
+                .hint("end the name in .parquet, .csv, .tsv or .jsonl"));
+        }
         let mut output = Output::create(path)?;
         let (encoder, sink) = match format {
             Format::Parquet => {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{normalize, tokens};
+use crate::{WordFilter, normalize, tokens};
 
 /// No n-gram crosses it. Words that a lexicon lacks read as this too.
 pub(crate) const BREAK: u32 = u32::MAX;
@@ -18,7 +18,10 @@ pub enum Unit {
     /// Characters, each run of white space as one space.
     Chars,
     /// Characters inside each word, padded with a space: scikit-learn's `char_wb`.
-    CharsWithinWords,
+    /// A word too short for an n-gram is filled out to `least` symbols, so that it counts once, whole.
+    CharsWithinWords {
+        least: usize,
+    },
     /// Characters, keeping double spaces and line breaks, which are part of how a person types.
     Keystrokes,
 }
@@ -40,11 +43,12 @@ pub struct Analyzer {
     pub keep_case: bool,
     /// Reads only this many characters from the start.
     pub head: Option<usize>,
+    pub filter: WordFilter,
 }
 
 impl Analyzer {
     pub fn new(unit: Unit, edge: Edge) -> Self {
-        Self { unit, edge, keep_case: false, head: None }
+        Self { unit, edge, keep_case: false, head: None, filter: WordFilter::default() }
     }
 
     /// Appends the symbols of `text`: code points, or what `number` gives for each word.
@@ -60,10 +64,12 @@ impl Analyzer {
         symbols.extend(before);
         match self.unit {
             Unit::Words => symbols.extend(tokens(text).map(&mut number)),
-            Unit::CharsWithinWords => {
+            Unit::CharsWithinWords { least } => {
                 for word in text.split_whitespace() {
-                    symbols
-                        .extend([SPACE].into_iter().chain(word.chars().map(u32::from)).chain([SPACE, BREAK]));
+                    let start = symbols.len();
+                    symbols.extend([SPACE].into_iter().chain(word.chars().map(u32::from)).chain([SPACE]));
+                    symbols.resize(symbols.len().max(start + least), END);
+                    symbols.push(BREAK);
                 }
             }
             Unit::Chars | Unit::Keystrokes => {
@@ -88,6 +94,16 @@ impl Analyzer {
         symbols.extend(after);
     }
 
+    /// Calls `visit` with each word or character, as text.
+    pub fn each_token(&self, text: &str, mut visit: impl FnMut(&str)) {
+        if self.unit == Unit::Words {
+            return tokens(&self.normalized(text)).for_each(visit);
+        }
+        let mut symbols = Vec::new();
+        self.symbols(text, |_| BREAK, &mut symbols);
+        symbols.into_iter().filter_map(char::from_u32).for_each(|c| visit(c.encode_utf8(&mut [0; 4])));
+    }
+
     fn normalized<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let text = text.trim_start();
         let head = self
@@ -95,6 +111,7 @@ impl Analyzer {
             .and_then(|length| text.char_indices().nth(length))
             .map_or(text, |(end, _)| &text[..end]);
         let text = normalize::composed(head);
-        if self.keep_case { text } else { text.to_lowercase().into() }
+        let text = if self.keep_case { text } else { text.to_lowercase().into() };
+        if self.filter.is_idle() { text } else { self.filter.apply(&text).into() }
     }
 }

@@ -6,6 +6,7 @@
 
 use rayon::prelude::*;
 
+use crate::Corpus;
 use crate::analyzer::BREAK;
 use crate::edges::Edges;
 use crate::ngrams::{IN_FLIGHT, ROOT};
@@ -16,13 +17,6 @@ pub struct Limits {
     pub min_documents: u32,
     /// The rarest n-grams, the longest first, are dropped to stay within this many.
     pub max_ngrams: usize,
-}
-
-/// Documents one after another, each followed by a break.
-pub(crate) struct Corpus {
-    pub symbols: Vec<u32>,
-    /// The place after each document's break.
-    pub ends: Vec<u32>,
 }
 
 /// Parallel lists, the root first.

@@ -1,13 +1,8 @@
 //! The word or character n-grams of a corpus, ready to be counted in any text.
 
-use rayon::prelude::*;
-
 use crate::analyzer::{BREAK, END, START};
-use crate::ngram_fit::{self, Corpus};
 use crate::{Analyzer, Lexicon, Limits, Ngrams, Orders, ROOT, Scratch, Unit};
-
-/// The most symbols that a vocabulary can be fitted on; places are 32-bit.
-pub const MAX_SYMBOLS: usize = END as usize;
+use crate::{Corpus, ngram_fit};
 
 #[derive(Clone)]
 pub struct Vocabulary {
@@ -19,14 +14,16 @@ pub struct Vocabulary {
 }
 
 impl Vocabulary {
-    /// Returns the vocabulary and each node's document frequency, or nothing past [`MAX_SYMBOLS`].
+    /// Returns the vocabulary and each node's document frequency, or nothing past [`crate::MAX_SYMBOLS`].
     pub fn fit(
         analyzer: Analyzer,
         orders: Orders,
         limits: Limits,
         texts: &[&str],
     ) -> Option<(Self, Vec<u32>)> {
-        let (corpus, all_words) = read(&analyzer, texts)?;
+        let (corpus, all_words) = Corpus::read(texts, |text, words, symbols| {
+            analyzer.symbols(text, |word| words.add(word), symbols)
+        })?;
         let mut found = ngram_fit::find(&corpus, orders.longest, limits);
         let mut lexicon = Lexicon::default();
         if analyzer.unit == Unit::Words {
@@ -71,35 +68,6 @@ impl Vocabulary {
         pieces.reverse();
         pieces.join(if self.analyzer.unit == Unit::Words { " " } else { "" })
     }
-}
-
-/// The symbols of all texts, with words numbered in order of first occurrence.
-pub(crate) fn read(analyzer: &Analyzer, texts: &[&str]) -> Option<(Corpus, Lexicon)> {
-    let read_piece = |texts: &[&str]| {
-        let (mut symbols, mut ends, mut words) = (Vec::new(), Vec::new(), Lexicon::default());
-        for text in texts {
-            analyzer.symbols(text, |word| words.add(word), &mut symbols);
-            symbols.push(BREAK);
-            ends.push(symbols.len());
-        }
-        (symbols, ends, words)
-    };
-    let piece_length = texts.len().div_ceil(2 * rayon::current_num_threads()).max(1);
-    let pieces: Vec<_> = texts.par_chunks(piece_length).map(read_piece).collect();
-    let total: usize = pieces.iter().map(|piece| piece.0.len()).sum();
-    if total > MAX_SYMBOLS {
-        return None;
-    }
-    let mut corpus = Corpus { symbols: Vec::with_capacity(total), ends: Vec::with_capacity(texts.len()) };
-    let mut lexicon = Lexicon::default();
-    for (symbols, ends, words) in pieces {
-        let numbers: Vec<u32> = words.words().map(|word| lexicon.add(word)).collect();
-        corpus.ends.extend(ends.iter().map(|end| (corpus.symbols.len() + end) as u32));
-        corpus
-            .symbols
-            .extend(symbols.iter().map(|&symbol| numbers.get(symbol as usize).copied().unwrap_or(symbol)));
-    }
-    Some((corpus, lexicon))
 }
 
 #[cfg(test)]

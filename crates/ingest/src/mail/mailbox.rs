@@ -42,8 +42,30 @@ fn folders(member: &Member) -> &[String] {
     &member.names[1..(member.names.len() - usize::from(!is_mbox)).max(1)]
 }
 
+/// Whether the whole name is one that mail programs give, so that `ann_sent` can be an author's folder.
 fn is_standard_folder(name: &str) -> bool {
-    is_named(name, &SENT) || is_named(name, &RECEIVED) || ["cur", "new"].contains(&name)
+    const FILLERS: [&str; 12] = [
+        "",
+        "items",
+        "mail",
+        "messages",
+        "elemente",
+        "objekte",
+        "éléments",
+        "elementos",
+        "posta",
+        "boîte",
+        "bandeja",
+        "de",
+    ];
+    let is_known = |word: &str| {
+        SENT.contains(&word)
+            || RECEIVED.contains(&word)
+            || FILLERS.contains(&word)
+            || ["cur", "new"].contains(&word)
+    };
+    name.to_lowercase().split(|c: char| !c.is_alphanumeric()).all(is_known)
+        && !FILLERS.contains(&name.to_lowercase().as_str())
 }
 
 pub(super) fn list(path: &Path) -> Result<Vec<Mailbox>> {
@@ -72,7 +94,15 @@ pub(super) fn list(path: &Path) -> Result<Vec<Mailbox>> {
         let root = real.file_name().unwrap_or_default().to_string_lossy();
         members.iter_mut().for_each(|member| member.names.insert(0, root.to_string()));
     }
-    while !is_one_author(&members, 1) && tree::descend(&mut members) {}
+    let mut strays = Vec::new();
+    loop {
+        // A README beside the folders belongs to no author, and must not hide that there is only one folder.
+        strays.extend(members.extract_if(.., |member| member.names.len() == 1));
+        if members.is_empty() || is_one_author(&members, 1) || !tree::descend(&mut members) {
+            break;
+        }
+    }
+    members.extend(strays);
 
     let mut by_author: BTreeMap<String, Vec<Member>> = BTreeMap::new();
     for member in members {
@@ -83,7 +113,13 @@ pub(super) fn list(path: &Path) -> Result<Vec<Mailbox>> {
         let lies_in = |member: &Member, words| folders(member).iter().any(|folder| is_named(folder, words));
         let is_whole_mailbox =
             members.iter().any(|member| lies_in(member, &SENT) || lies_in(member, &RECEIVED));
-        let counts = |member: &Member| !author.is_empty() && (!is_whole_mailbox || lies_in(member, &SENT));
+        // `Inbox/Sent to legal` holds received mail; `.INBOX.Sent` and `INBOX/Sent` do not.
+        let is_sent_folder = |folder: &String| is_named(folder, &SENT) && is_standard_folder(folder);
+        let was_sent = |member: &Member| {
+            folders(member).iter().any(is_sent_folder)
+                || lies_in(member, &SENT) && !lies_in(member, &RECEIVED)
+        };
+        let counts = |member: &Member| !author.is_empty() && (!is_whole_mailbox || was_sent(member));
         let (sent, others): (Vec<_>, Vec<_>) = members.into_iter().partition(counts);
         let reason =
             if author.is_empty() { "not in an author's folder" } else { "not in a folder of sent mail" };

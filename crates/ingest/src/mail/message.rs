@@ -101,7 +101,8 @@ fn parse(
             body = decode::to_text(raw, encoding).unwrap_or(body);
         }
     }
-    let own = quoted::own_lines(&body).join("\n");
+    let mut own = quoted::own_lines(&body).join("\n");
+    own.retain(|c| !c.is_control() || c.is_whitespace());
     let from = mail.from().and_then(|from| from.first());
     // Exports from Exchange and Notes keep the display name in X-From.
     let name = from

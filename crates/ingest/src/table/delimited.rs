@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 use arrow_array::builder::StringBuilder;
-use tables::{Error, Result, columns};
+use tables::{Error, Result, columns, console};
 
+use super::footer::Footer;
 use super::header::Header;
 use super::records::{Cell, Cut, Dialect};
 use super::{Wanted, dialect};
@@ -27,10 +28,16 @@ impl Delimited {
                 .hint("give CSV, TSV, JSON, Parquet or a workbook; for UTF-16, pass --encoding utf-16le or utf-16be"));
         }
         let mut sample = dialect::detect(window.rest(), window.ended, wanted);
-        let is_table =
-            wanted.naming_row(&sample.rows).is_some_and(|row| row == 0 || sample.dialect.delimiter.is_some())
-                || wanted.by_position() && sample.dialect.delimiter.is_some();
+        // Sentences hold commas, so a text file is a table only on better evidence than those.
+        let layout = &wanted.layout;
+        let surely = sample.dialect.delimiter == Some(b'\t')
+            || layout.delimiter.is_some()
+            || layout.header
+            || layout.no_header;
+        let is_table = wanted.naming_row(&sample.rows).is_some_and(|row| row == 0 || surely)
+            || wanted.by_position() && surely;
         if may_be_lines && !is_table {
+            console::notice(format!("{file} has no header with the text column, so each line is one text"));
             return Ok(None);
         }
         if let Some(first) = sample
@@ -46,7 +53,8 @@ impl Delimited {
     pub fn rows(self, window: Window) -> RowStream {
         let above = self.header.title_rows + usize::from(self.header.named);
         let sizes = vec![0; self.header.names.len()];
-        let mut reader = Reader { table: self, window, above, cells: Vec::new(), sizes };
+        let mut reader =
+            Reader { table: self, window, above, cells: Vec::new(), sizes, footer: Footer::default() };
         Box::new(std::iter::from_fn(move || {
             (!reader.window.ended || !reader.window.rest().is_empty()).then(|| reader.batch())
         }))
@@ -61,6 +69,7 @@ struct Reader {
     cells: Vec<Cell>,
     /// Each column's bytes in the last batch, as a guess at the next.
     sizes: Vec<usize>,
+    footer: Footer,
 }
 
 type Objection = (String, &'static str);
@@ -81,7 +90,7 @@ impl Reader {
             match decode::checked(record) {
                 // The end-of-file mark of DOS programs.
                 Some("\x1a") => {}
-                Some(record) if self.is_blank(record) => {}
+                Some(record) if self.is_blank(record) => self.footer.blank(above == 0),
                 _ if above == 1 && self.table.header.named => {}
                 _ if above > 0 => set_aside.push(SetAside::by_design(
                     place,
@@ -89,17 +98,28 @@ impl Reader {
                     String::from_utf8_lossy(record).trim(),
                 )),
                 None => set_aside.push(SetAside::bad(place, NOT_TEXT, ENCODING_CURE, record)),
+                Some(record)
+                    if self.cells.len() < self.sizes.len()
+                        && self.footer.is_apart()
+                        && self.is_last(length) =>
+                {
+                    set_aside.push(SetAside::by_design(place, "below the table", record.trim()));
+                }
                 Some(record) => match self.judge(record, objection, &place) {
                     Some(left_out) => set_aside.push(left_out),
                     None => {
                         for (builder, cell) in builders.iter_mut().zip(&self.cells) {
                             builder.append_value(cell.text(record, self.table.dialect.quoting));
                         }
+                        self.footer.row(&place);
                         places.push(place);
                     }
                 },
             }
             self.window.consume(length, lines);
+        }
+        if self.window.ended {
+            self.footer.warn();
         }
         self.sizes = builders.iter().map(|builder| builder.values_slice().len()).collect();
         let built = builders.into_iter().map(|mut builder| Arc::new(builder.finish()) as ArrayRef);
@@ -129,9 +149,24 @@ impl Reader {
             _ => None,
         };
         match dialect.unquoted().cut(rest, ended, &mut self.cells) {
-            Cut::Record { length, lines } => Some((length, lines, objection)),
+            Cut::Record { length, lines } => {
+                // Reading quotes as text must not put them round a label or an id.
+                let is_quoted = |cell: &Cell| matches!(rest[cell.span.clone()].trim_ascii(), [b'"', inner @ .., b'"'] if !inner.contains(&b'"'));
+                let mixed = || {
+                    (
+                        "a quoted cell holds a quote that is not doubled".to_owned(),
+                        "double any quote inside a quoted cell",
+                    )
+                };
+                Some((length, lines, objection.or(self.cells.iter().any(is_quoted).then(mixed))))
+            }
             _ => None,
         }
+    }
+
+    /// Whether nothing follows the record in view, of `length` bytes.
+    fn is_last(&self, length: usize) -> bool {
+        self.window.ended && self.window.rest()[length..].iter().all(u8::is_ascii_whitespace)
     }
 
     /// In a file of one column, `""` is an empty text and not a blank line.
@@ -148,10 +183,8 @@ impl Reader {
         let wanted = header.names.len();
         let misfits = found < wanted || texts.clone().skip(wanted).any(|extra| !extra.trim().is_empty());
         let misfit = || {
-            let reason = format!(
-                "the row has {} where the table has {wanted}",
-                tables::console::counted(found, "cell")
-            );
+            let reason =
+                format!("the row has {} where the table has {wanted}", console::counted(found, "cell"));
             (
                 reason,
                 "put quotes round a cell that holds the separator or a line break, and double any quote inside it",

@@ -30,7 +30,7 @@ pub struct Wanted {
 }
 
 /// A name as people mean it: without padding, case or a stray byte-order mark.
-pub(super) fn folded(name: &str) -> String {
+pub(crate) fn folded(name: &str) -> String {
     let name = text::normalize::composed(name).replace('\u{feff}', "");
     name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }
@@ -69,9 +69,13 @@ impl Wanted {
 
     /// For a table of ids and true labels, which need have no text.
     pub fn labelled(flags: &ColumnFlags, trained: &SourceColumns, layout: &LayoutFlags) -> Self {
-        let label = flags.label.clone().or(trained.label.clone()).filter(|label| position(label).is_none());
+        let label = flags
+            .label
+            .clone()
+            .or(trained.label.clone().filter(|label| position(label).is_none()))
+            .unwrap_or(columns::LABEL.into());
         Self::new(
-            &ColumnFlags { text: vec![label.unwrap_or(columns::LABEL.into())], ..ColumnFlags::default() },
+            &ColumnFlags { text: vec![label.clone()], label: Some(label), ..ColumnFlags::default() },
             layout,
             None,
         )
@@ -130,6 +134,24 @@ impl Header {
                     && width(row) < full
         };
         let first_full = rows.iter().position(|row| !is_title(row));
+        // A title with a separator in it fills a row, but what follows it is plainly a header.
+        let is_plain_header = |row: &Cells| {
+            width(row) > 1
+                && row[..width(row)].iter().filter(|cell| is_header_word(cell)).count() * 2 >= width(row)
+                && row.iter().all(|cell| cell.split_whitespace().count() <= 2)
+        };
+        let below_title = first_full.filter(|&first| {
+            wanted.by_position()
+                && !wanted.layout.no_header
+                && rows[first].iter().any(|cell| cell.split_whitespace().count() > 3)
+        });
+        let first_full = below_title
+            .and_then(|first| {
+                (first..rows.len().min(first + 3)).find(|&row| {
+                    is_plain_header(&rows[row]) && !rows[row + 1..].iter().take(20).any(is_plain_header)
+                })
+            })
+            .or(first_full);
         let naming = wanted.naming_row(rows).filter(|_| !wanted.layout.no_header);
         let Some(top) = naming.or(first_full) else {
             return Err(Error::data(format!("{file} is empty"))
@@ -195,6 +217,12 @@ fn distinct(names: Vec<String>, file: &str, wanted: &Wanted) -> Result<Vec<Strin
     names.into_iter().enumerate().map(number).collect()
 }
 
+fn is_header_word(name: &str) -> bool {
+    let name = folded(name);
+    let words: Vec<&str> = name.split([' ', '_']).collect();
+    words.len() <= 2 && HEADER_WORDS.split_whitespace().any(|known| words.last() == Some(&known))
+}
+
 /// Whether the first row is a header, where no column was asked for by name.
 fn is_header(rows: &[Cells], file: &str, wanted: &Wanted) -> Result<bool> {
     let (first, below) = (&rows[0], &rows[1..]);
@@ -210,31 +238,24 @@ fn is_header(rows: &[Cells], file: &str, wanted: &Wanted) -> Result<bool> {
     if label.is_some_and(|column| label_counts.contains_key(&cell(first, column))) && !numbered_by_pandas {
         return Ok(false);
     }
-    let is_header_word = |name: &String| {
-        folded(name)
-            .split([' ', '_'])
-            .next_back()
-            .is_some_and(|last| HEADER_WORDS.split(' ').any(|word| word == last))
-    };
     let is_short = |name: &String| name.split_whitespace().count() <= 3 && !name.ends_with(['.', '?', '!']);
-    if !first.iter().all(is_short) {
-        return Ok(false);
+    if numbered_by_pandas || first.iter().all(is_short) && first.iter().any(|name| is_header_word(name)) {
+        return Ok(true);
     }
-    if numbered_by_pandas || first.iter().any(is_header_word) {
+    // By Good-Turing, a row of data brings a new label about as often as labels occur once.
+    if label.is_some() && below.len() >= 20 && label_counts.values().all(|&count| count > 1) {
+        console::warn(format!(
+            "{file}: took \"{}\" as the header; pass --no-header if it is data",
+            console::excerpt(&first.join(", "), 60)
+        ));
         return Ok(true);
     }
     // Without labels to go by, the file is like the headerless one that a model was trained on.
-    if label.is_none() && wanted.or_text || first.iter().any(|name| name.trim().parse::<f64>().is_ok()) {
+    if !first.iter().all(is_short)
+        || label.is_none() && wanted.or_text
+        || first.iter().any(|name| name.trim().parse::<f64>().is_ok())
+    {
         return Ok(false);
-    }
-    // By Good-Turing, a row of data brings a new label about as often as labels occur once.
-    let singletons = label_counts.values().filter(|&&count| count == 1).count();
-    if label.is_some() && below.len() >= 20 && singletons == 0 {
-        console::warn(format!(
-            "{file}: took \"{}\" as the header; pass --no-header if it is data",
-            first.join(", ")
-        ));
-        return Ok(true);
     }
     Err(Error::usage(format!("{file}: cannot tell whether the first row is a header or data"))
         .hint(format!("it reads: {}", console::listed(first)))

@@ -108,6 +108,17 @@ pub(super) fn schema(window: &mut Window) -> Result<SchemaRef> {
     loop {
         let scan = scan(window, &mut within)?;
         note_types(&scan, &mut types);
+        let is_nested = |value: &&RawValue| value.get().starts_with(['{', '[']);
+        if let [(place, only)] = scan.objects.as_slice()
+            && window.ended
+            && within == Within::Lines
+            && only.values().all(is_nested)
+        {
+            return Err(Error::data(format!(
+                "{place}: the file is one object of columns or lists, not rows"
+            ))
+            .hint("write an array of objects; in pandas, to_json(orient=\"records\")"));
+        }
         first_bad = first_bad.or(scan.set_aside.first().and_then(SetAside::error));
         let (length, lines) = (scan.length, scan.lines);
         window.consume(length, lines);

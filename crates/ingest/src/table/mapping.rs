@@ -1,5 +1,6 @@
 //! Which of a file's columns become ours.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
@@ -10,6 +11,8 @@ use tables::columns::{
     self, CONFIDENCE, GROUP, ID, LABEL, LABELS, PREDICTED, PROBABILITIES, SEEN, SPLIT, TEXT,
 };
 use tables::{Error, Result, Side, SourceColumns, console};
+
+use text::normalize::composed;
 
 use super::header::{folded, position};
 use super::{ColumnFlags, TableFile};
@@ -235,16 +238,28 @@ impl Mapping {
         Ok(if self.lists {
             columns::string_lists(names.iter().map(|cell| split_labels(cell?, separator)))
         } else {
-            without_padding(&names)
+            Arc::new(
+                names
+                    .iter()
+                    .map(|name| name.map(str::trim).filter(|name| !name.is_empty()).map(composed))
+                    .collect::<StringArray>(),
+            )
         })
     }
 }
 
 /// The distinct labels in a cell, or nothing where it is blank.
-pub(crate) fn split_labels<'a>(cell: &'a str, separator: Option<&str>) -> Option<IndexSet<&'a str>> {
+pub(crate) fn split_labels<'a>(cell: &'a str, separator: Option<&str>) -> Option<IndexSet<Cow<'a, str>>> {
     let parts: Vec<&str> = separator.map_or_else(|| vec![cell], |separator| cell.split(separator).collect());
-    Some(parts.into_iter().map(str::trim).filter(|label| !label.is_empty()).collect::<IndexSet<_>>())
-        .filter(|labels| !labels.is_empty())
+    Some(
+        parts
+            .into_iter()
+            .map(str::trim)
+            .filter(|label| !label.is_empty())
+            .map(composed)
+            .collect::<IndexSet<_>>(),
+    )
+    .filter(|labels| !labels.is_empty())
 }
 
 fn strings(batch: &RecordBatch, index: usize) -> Result<StringArray> {

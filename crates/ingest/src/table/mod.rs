@@ -3,6 +3,7 @@
 mod delimited;
 mod dialect;
 mod file;
+mod footer;
 mod header;
 mod json;
 mod mapping;
@@ -17,6 +18,7 @@ use tables::{Error, Result, SourceColumns, columns};
 
 pub use file::{Input, TableFile};
 pub use header::Wanted;
+pub(crate) use header::folded;
 pub use mapping::Mapping;
 pub(crate) use mapping::split_labels;
 
@@ -70,7 +72,11 @@ impl ColumnFlags {
         if file.metadata.steps().next().is_some() && file.find(columns::TEXT).is_some() {
             return;
         }
-        let present = |column: &Option<String>| column.clone().filter(|column| file.find(column).is_some());
+        let present = |column: &Option<String>| {
+            column.clone().filter(|column| {
+                file.find(column).is_some() && !(file.named && header::position(column).is_some())
+            })
+        };
         let has_trained_text = trained.text.iter().all(|column| file.find(column).is_some());
         let has_text = file.find(columns::TEXT).is_some();
         // A position means little in a file with a header of its own, or with other columns.

@@ -80,7 +80,10 @@ fn read_sheets(content: &[u8], hidden_too: bool) -> Result<Vec<RawSheet>> {
         .collect();
     let read = |title: String| {
         let range: Range<Data> = workbook.worksheet_range(&title).map_err(unreadable)?;
-        let rows = range.rows().map(|row| row.iter().map(spelled).collect()).collect();
+        // Positions count from column A, as in the CSV that the sheet would be saved as.
+        let margin =
+            std::iter::repeat_n(String::new(), range.start().map_or(0, |(_, column)| column as usize));
+        let rows = range.rows().map(|row| margin.clone().chain(row.iter().map(spelled)).collect()).collect();
         Ok((title, range.start().map_or(1, |(row, _)| u64::from(row) + 1), rows))
     };
     titles.into_iter().map(read).collect()

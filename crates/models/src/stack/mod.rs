@@ -3,7 +3,6 @@
 mod combiner;
 mod evidence;
 mod fit;
-mod lanes;
 pub(crate) mod learners;
 mod logit;
 mod task;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use tables::{Row, Tensor};
 
-use super::lanes::{LANES, Lanes, vectorized};
+use numerics::{LANES, Lanes, vectorized};
 
 /// The weights of one class, as a learner gives them.
 #[derive(Clone, Default)]

@@ -15,15 +15,14 @@ struct Args {
     /// The features table to write, or - for standard output
     #[arg(short, long, global = true, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Where the featurizer is saved, or for `apply` read [default: the output, ending in .featurizer]
-    #[arg(long, global = true, value_name = "FILE")]
-    featurizer: Option<PathBuf>,
+    #[command(flatten)]
+    common: featurize::Common,
 }
 
 #[derive(clap::Subcommand)]
 enum Kind {
     #[command(flatten)]
-    Fit(featurize::Settings),
+    Fit(Box<featurize::Settings>),
     /// Transform new rows with the saved featurizer that --featurizer names
     Apply,
 }
@@ -33,10 +32,8 @@ fn main() -> ExitCode {
         let documents = quire::required(&args.documents, "the documents table")?;
         let output = quire::required(&args.output, "-o FILE")?;
         match &args.kind {
-            Kind::Fit(settings) => featurize::write(documents, settings, output, args.featurizer.as_deref()),
-            Kind::Apply => {
-                featurize::apply(documents, quire::required(&args.featurizer, "--featurizer FILE")?, output)
-            }
+            Kind::Fit(settings) => featurize::write(documents, settings, &args.common, output),
+            Kind::Apply => featurize::apply(documents, &args.common, output),
         }
     })
 }

@@ -16,8 +16,8 @@ use text::ROOT;
 use super::class_counts::{self, Counts, Fits, PerFit, per_fit};
 use super::{Learned, Learner, Reads};
 use crate::stack::evidence::Scores;
-use crate::stack::lanes::{ln, vectorized};
 use crate::stack::task::Task;
+use numerics::{ln, vectorized};
 
 pub(crate) struct KneserNey {
     pub order: u8,

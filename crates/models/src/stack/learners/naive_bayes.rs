@@ -6,8 +6,8 @@ use tables::Row;
 use super::class_counts::{self, Counts, Fits, PerFit, per_fit};
 use super::{Learned, Learner};
 use crate::stack::evidence::Scores;
-use crate::stack::lanes::{ln, vectorized};
 use crate::stack::task::Task;
+use numerics::{ln, vectorized};
 
 pub(crate) struct NaiveBayes {
     /// Added to every count.

@@ -11,9 +11,9 @@ use super::class_counts::{PerFit, per_fit};
 use super::svm_block::{Block, Problem, Workspace};
 use super::{Learned, Learner};
 use crate::stack::evidence::Scores;
-use crate::stack::lanes::LANES;
 use crate::stack::task::Task;
 use crate::stack::weights::Column;
+use numerics::LANES;
 
 #[derive(Clone)]
 pub(crate) struct Svm {

@@ -10,9 +10,9 @@ use tables::Row;
 
 use super::class_counts::PerFit;
 use super::svm::Svm;
-use crate::stack::lanes::{LANES, Lanes, ln, vectorized};
 use crate::stack::task::Task;
 use crate::stack::weights::Column;
+use numerics::{LANES, Lanes, ln, vectorized};
 
 const MAX_ROUNDS: usize = 200;
 /// The square of the constant feature whose weight is the intercept. A smaller one converges sooner.

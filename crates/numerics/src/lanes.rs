@@ -2,16 +2,15 @@
 
 use std::ops::{Add, AddAssign, Div, Mul, Sub};
 
-pub(super) const LANES: usize = 16;
+pub const LANES: usize = 16;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
-pub(super) struct Lanes(pub [f32; LANES]);
+pub struct Lanes(pub [f32; LANES]);
 
 /// Runs `work` compiled for the widest vectors that this processor has. Only what is inlined into it gains.
-/// Products and sums are never fused or reordered, so every processor gives the same bits.
 #[inline(always)]
-pub(super) fn vectorized<R>(work: impl FnOnce() -> R) -> R {
+pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(work)
 }
 
@@ -57,6 +56,56 @@ impl Lanes {
         )
     }
 
+    /// `self × factor + addend`, rounded once.
+    #[inline(always)]
+    pub fn mul_add(self, factor: Self, addend: Self) -> Self {
+        Self::from_fn(
+            #[inline(always)]
+            |lane| self.0[lane].mul_add(factor.0[lane], addend.0[lane]),
+        )
+    }
+
+    /// The sum of the lanes, by halves, which takes four steps and not fifteen.
+    #[inline(always)]
+    pub fn sum(self) -> f32 {
+        let eight: [f32; 8] = std::array::from_fn(
+            #[inline(always)]
+            |lane| self.0[lane] + self.0[lane + 8],
+        );
+        let four: [f32; 4] = std::array::from_fn(
+            #[inline(always)]
+            |lane| eight[lane] + eight[lane + 4],
+        );
+        (four[0] + four[2]) + (four[1] + four[3])
+    }
+
+    #[inline(always)]
+    pub fn dot(a: &[Self], b: &[Self]) -> f32 {
+        let mut sum = Self::ZERO;
+        for (&a, &b) in a.iter().zip(b) {
+            sum = a.mul_add(b, sum);
+            Self::end_of_step();
+        }
+        // Passing through memory keeps the compiler from narrowing the loop above to suit the halving.
+        std::hint::black_box(sum).sum()
+    }
+
+    /// Ends one step of a loop over slices of lanes. It costs nothing, and keeps the compiler from
+    /// vectorising across steps, with gathers, what is already a vector.
+    #[inline(always)]
+    pub fn end_of_step() {
+        std::hint::black_box(());
+    }
+
+    /// `sums += factor × terms`.
+    #[inline(always)]
+    pub fn add_scaled(sums: &mut [Self], factor: f32, terms: &[Self]) {
+        for (sum, &term) in sums.iter_mut().zip(terms) {
+            *sum = term.mul_add(Self::splat(factor), *sum);
+            Self::end_of_step();
+        }
+    }
+
     #[inline(always)]
     pub fn any_above(self, threshold: f32) -> bool {
         self.0.iter().fold(false, |any, &value| any | (value > threshold))
@@ -90,29 +139,5 @@ impl AddAssign for Lanes {
     #[inline(always)]
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
-    }
-}
-
-/// The natural logarithm of a positive normal number, to about 1e-6, in steps that vectorise:
-/// ln(2^e m) = e ln 2 + 2 artanh((m - 1) / (m + 1)), with m near 1.
-#[inline(always)]
-pub(super) fn ln(x: f32) -> f32 {
-    let shifted = x.to_bits().wrapping_sub(std::f32::consts::FRAC_1_SQRT_2.to_bits());
-    let exponent = shifted as i32 >> 23;
-    let mantissa = f32::from_bits(x.to_bits().wrapping_sub((exponent << 23) as u32));
-    let z = (mantissa - 1.0) / (mantissa + 1.0);
-    let square = z * z;
-    exponent as f32 * std::f32::consts::LN_2
-        + z * (2.0 + square * (2.0 / 3.0 + square * (0.4 + square * (2.0 / 7.0))))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn ln_matches_the_standard_library() {
-        for step in -600..600 {
-            let x = 1.07f32.powi(step);
-            assert!((super::ln(x) - x.ln()).abs() <= 2e-7 * x.ln().abs().max(1.0), "{x}");
-        }
     }
 }

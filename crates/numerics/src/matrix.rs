@@ -1,0 +1,66 @@
+//! Matrix products and eigenvectors, by faer, over plain slices.
+
+use faer::{Accum, Mat, MatMut, MatRef, Par};
+
+/// A view of a row-major matrix, or of its transpose.
+#[derive(Clone, Copy)]
+pub struct Matrix<'a>(MatRef<'a, f32>);
+
+impl<'a> Matrix<'a> {
+    pub fn new(values: &'a [f32], rows: usize, columns: usize) -> Self {
+        Self::strided(values, rows, columns, columns)
+    }
+
+    /// Each row starts `stride` after the last.
+    pub fn strided(values: &'a [f32], rows: usize, columns: usize, stride: usize) -> Self {
+        Self(MatRef::from_row_major_slice_with_stride(values, rows, columns, stride))
+    }
+
+    pub fn t(self) -> Self {
+        Self(self.0.transpose())
+    }
+}
+
+/// `out = a b`, or `out += a b`. The rows of `out` start `stride` apart.
+pub fn multiply(a: Matrix, b: Matrix, out: &mut [f32], stride: usize, accumulate: bool) {
+    // faer's kernels want columns contiguous, so this is (a b)ᵀ = bᵀ aᵀ.
+    let out = MatMut::from_column_major_slice_with_stride_mut(out, b.0.ncols(), a.0.nrows(), stride);
+    let mode = if accumulate { Accum::Add } else { Accum::Replace };
+    faer::linalg::matmul::matmul(out, mode, b.0.transpose(), a.0.transpose(), 1.0, Par::Seq);
+}
+
+/// The eigenvalues of a symmetric matrix, falling, each with its unit vector. A vector's largest entry is
+/// positive, which settles its sign. Gives nothing where the matrix is not finite.
+pub fn eigen(symmetric: &[f64], size: usize) -> Option<Vec<(f64, Vec<f64>)>> {
+    let solved = Mat::from_fn(size, size, |row, column| symmetric[row * size + column])
+        .self_adjoint_eigen(faer::Side::Lower)
+        .ok()?;
+    let pair = |index: usize| {
+        let vector = solved.U().col(index);
+        let largest = vector
+            .iter()
+            .fold(0.0, |largest: f64, &entry| if entry.abs() > largest.abs() { entry } else { largest });
+        (solved.S()[index], vector.iter().map(|entry| entry * largest.signum()).collect())
+    };
+    Some((0..size).rev().map(pair).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn products_honour_transposes_and_strides() {
+        let (a, b) = ([1.0, 2.0, 3.0, 4.0, 5.0, 6.0], [1.0, 0.0, 9.0, 2.0, 1.0, 9.0]);
+        let mut out = [1.0; 9];
+        multiply(Matrix::new(&a, 2, 3).t(), Matrix::strided(&b, 2, 2, 3), &mut out, 3, true);
+        assert_eq!(out, [10.0, 5.0, 1.0, 13.0, 6.0, 1.0, 16.0, 7.0, 1.0]);
+    }
+
+    #[test]
+    fn eigenvalues_fall() {
+        let pairs = eigen(&[2.0, 1.0, 1.0, 2.0], 2).unwrap();
+        assert!((pairs[0].0 - 3.0).abs() < 1e-12 && (pairs[1].0 - 1.0).abs() < 1e-12);
+        assert!(pairs[0].1.iter().all(|entry| (entry - 0.5f64.sqrt()).abs() < 1e-12));
+    }
+}
