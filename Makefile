@@ -42,6 +42,7 @@ test:
 	@touch $@
 
 test-interop: build .venv/requirements.installed
+	$(CARGO) build --release --locked --examples
 	QUIRE_BIN="$(BIN)" .venv/bin/python -m pytest tests/interop
 
 data:

@@ -14,7 +14,6 @@ text = $(subst $(comma),' --text ',$(call flag,text,TEXT))
 
 WATCHED = $(input)
 INGEST = table $(input) $(text) $(call flag,label,LABEL) $(call flag,id,ID) $(call asked,INGEST_FLAGS)
-override SPLIT_FLAGS += $(call flag,test,TEST)
 
 include $(dir $(lastword $(MAKEFILE_LIST)))rules.mk
 

@@ -3,7 +3,6 @@
 #   PIPELINE          its name
 #   SOURCES           the data files that it waits for, if make can name them
 #   INGEST            what follows `quire-ingest`
-#   SPLIT_FLAGS       what follows `quire-split`, if anything
 #   OFFERED           its models, which MODELS= narrows
 #   featurize.MODEL   what follows `quire-featurize`, and train.MODEL what follows `quire-train`
 #
@@ -39,6 +38,14 @@ train.auto ?= auto
 featurize.linear ?= tfidf
 train.linear ?= linear
 
+# EPOCHS= shortens every network's run, and VECTORS= names a file of word vectors.
+epochs = $(or $(call asked,EPOCHS),$1)
+vectors = $(if $(call asked,VECTORS),--vectors $(call quote,$(call asked,VECTORS)))
+watched_vectors = $(if $(findstring --vectors,$(featurize.$*)),cksum < $(call quote,$(call asked,VECTORS)))
+
+# SPLIT_FLAGS= is passed on, and TEST= is the test share.
+split_flags = $(call asked,SPLIT_FLAGS) $(if $(call asked,TEST),--test $(call quote,$(call asked,TEST)))
+
 unknown := $(strip $(foreach model,$(models),$(if $(train.$(model)),,$(model))))
 ifneq ($(unknown),)
 $(error $(PIPELINE) has no model $(unknown); its models are $(OFFERED))
@@ -59,16 +66,16 @@ $(out)/documents.parquet: $(out)/.documents.command $(SOURCES) $(BIN)/quire-inge
 	$(BIN)/quire-ingest $(INGEST) -o $@
 
 $(out)/.split.command: FORCE
-	$(call remember,$(SPLIT_FLAGS) --seed $(seed))
+	$(call remember,$(split_flags) --seed $(seed))
 
 $(out)/split.parquet: $(out)/documents.parquet $(out)/.split.command $(BIN)/quire-split
-	$(BIN)/quire-split $< $(SPLIT_FLAGS) --seed $(seed) -o $@
+	$(BIN)/quire-split $< $(split_flags) --seed $(seed) -o $@
 
 $(out)/.%.featurize.command: FORCE
-	$(call remember,$(featurize.$*),$(if $(watched.$*),cksum $(watched.$*)))
+	$(call remember,$(featurize.$*) --seed $(seed),$(watched_vectors))
 
 $(out)/%.features.parquet $(out)/%.features.featurizer: $(out)/split.parquet $(out)/.%.featurize.command $(BIN)/quire-featurize
-	$(BIN)/quire-featurize $(featurize.$*) $< -o $(out)/$*.features.parquet
+	$(BIN)/quire-featurize $(featurize.$*) $< --seed $(seed) -o $(out)/$*.features.parquet
 
 $(out)/.%.train.command: FORCE
 	$(call remember,$(train.$*) --seed $(seed))
@@ -87,7 +94,7 @@ $(out)/.report.command: FORCE
 	$(call remember,$(models))
 
 $(out)/report.html: $(models:%=$(out)/%.predictions.parquet) $(out)/.report.command $(BIN)/quire-evaluate
-	$(BIN)/quire-evaluate $(filter %.parquet,$^) --report $@
+	$(BIN)/quire-evaluate $(filter %.parquet,$^) $(models:%=--model $(out)/%.safetensors) --report $@
 
 # Naming every file keeps make from treating one that was deleted as a step that it may skip.
 made := $(foreach kind,features.parquet features.featurizer safetensors predictions.parquet,$(models:%=$(out)/%.$(kind)))

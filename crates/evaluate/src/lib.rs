@@ -9,7 +9,9 @@ mod truth;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
+use models::Model;
 use tables::files::{self, Output};
+use tables::saved::Saved;
 use tables::{Error, Result, console};
 
 use predictions::Predictions;
@@ -23,6 +25,9 @@ pub struct Settings {
     /// Where to write a self-contained HTML report
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// The model behind one of the tables, for its learning curves in the report; may be repeated
+    #[arg(long, value_name = "FILE")]
+    model: Vec<PathBuf>,
     #[command(flatten)]
     truth: truth::Settings,
     /// Score a test set even though the model was fitted on most of its texts
@@ -37,6 +42,7 @@ pub struct Settings {
 struct Scored {
     name: String,
     predictions: Predictions,
+    model: Option<Model>,
     splits: IndexMap<&'static str, Summary>,
 }
 
@@ -51,9 +57,21 @@ impl Scored {
 pub fn write(inputs: &[PathBuf], settings: &Settings) -> Result<()> {
     let score = |(path, name): (&PathBuf, String)| {
         let predictions = Predictions::load(path, &settings.truth)?;
-        Ok(Scored { name, splits: summary::by_split(&predictions, settings)?, predictions })
+        Ok(Scored { name, splits: summary::by_split(&predictions, settings)?, predictions, model: None })
     };
-    let scored = inputs.iter().zip(names(inputs)).map(score).collect::<Result<Vec<_>>>()?;
+    let mut scored = inputs.iter().zip(names(inputs)).map(score).collect::<Result<Vec<_>>>()?;
+
+    for path in &settings.model {
+        let (model, fingerprint) = Model::load(path)?;
+        let made = scored.iter_mut().find(|each| {
+            each.model.is_none() && each.predictions.table.metadata.step.inputs.contains(&fingerprint)
+        });
+        let stranger = || {
+            Error::data(format!("{} made none of these predictions", path.display()))
+                .hint("give the model that quire-predict was given")
+        };
+        made.ok_or_else(stranger)?.model = Some(model);
+    }
 
     let mut outputs = Vec::new();
     let mut stage = |path: &Path, content: String| {

@@ -119,7 +119,7 @@ pub(crate) fn by_split(
                 "{}: the model was fitted on {} of the {}",
                 table.name(),
                 summary.seen_in_training,
-                counted(rows.len(), &format!("{name} row"))
+                counted(rows.len(), &side.map_or("row".into(), |_| format!("{name} row")))
             );
             if side == Some(Side::Test) && !settings.allow_seen {
                 return Err(Error::data(format!("{finding}, so their score would not be honest"))

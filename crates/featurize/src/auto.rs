@@ -18,6 +18,9 @@ const LONG_TEXT: usize = 300;
 const OPENING: usize = 80;
 
 #[derive(Clone, clap::Args, Serialize, Deserialize)]
+#[command(
+    after_help = "The text options shape the views of words. Characters are always read as they were typed."
+)]
 pub struct Settings {
     /// The longest word n-gram [default: 2]
     #[arg(long, value_name = "N", value_parser = tables::flags::count::<8>)]
@@ -25,7 +28,6 @@ pub struct Settings {
     /// The longest character n-gram [default: 6, or less for a large corpus or a large alphabet]
     #[arg(long, value_name = "N", value_parser = tables::flags::count::<12>)]
     longest_chars: Option<usize>,
-    // These shape the views of words. The characters are always read as they were typed.
     #[command(flatten)]
     #[serde(flatten)]
     text: TextOptions,

@@ -174,7 +174,6 @@ impl Basis {
                 Matrix::new(b, b.len() / width, width),
                 &mut products,
                 width,
-                false,
             );
             products
         };
@@ -197,7 +196,6 @@ impl Basis {
                     Matrix::strided(square, self.width, columns, self.width),
                     out,
                     columns,
-                    false,
                 );
             });
         Self { values, width: columns }

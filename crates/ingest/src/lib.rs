@@ -73,7 +73,7 @@ pub struct Options {
     #[serde(skip)]
     rejects: Option<PathBuf>,
     /// With --rejects, the share of bad rows past which the run fails [default: 0.05, or 5 rows if that is more]
-    #[arg(long, global = true, value_name = "SHARE", value_parser = tables::flags::share)]
+    #[arg(long, global = true, value_name = "SHARE", requires = "rejects", value_parser = tables::flags::share)]
     #[serde(skip)]
     max_rejects: Option<f64>,
 }

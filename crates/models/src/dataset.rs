@@ -14,11 +14,14 @@ use crate::inputs::{Inputs, OwnColumn};
 
 pub(crate) struct Dataset {
     pub table: Table,
+    pub model_path: std::path::PathBuf,
     pub inputs: Inputs,
     /// For each view, all rows of the table, batch by batch.
     pub features: Vec<Vec<Features>>,
     /// The table's rows that are fitted on.
     pub training: Vec<usize>,
+    /// The `valid` rows that a model of these classes could get right.
+    validation: Vec<usize>,
     /// For every row of the table, numbered over the classes of the training rows.
     pub labels: Labels,
     copies: Vec<u64>,
@@ -26,7 +29,7 @@ pub(crate) struct Dataset {
 }
 
 impl Dataset {
-    pub fn load(path: &Path, common: &Common) -> Result<Self> {
+    pub fn load(path: &Path, common: &Common, model_path: &Path) -> Result<Self> {
         let table = Table::open(path)?;
         let all_labels = Labels::require(&table)?;
         let labelled = (0..table.rows()).filter(|&row| all_labels.of(row).is_some());
@@ -54,12 +57,63 @@ impl Dataset {
             counted(training.len(), "row"),
             counted(labels.classes.len(), "class")
         ));
-        Ok(Self { table, inputs, features, training, labels, copies, groups })
+        let sides = if common.refit { Vec::new() } else { Side::read(&table)?.unwrap_or_default() };
+        let is_known =
+            |row: usize| labels.of(row).is_some_and(|classes| labels.several || !classes.is_empty());
+        let validation =
+            (0..sides.len()).filter(|&row| sides[row] == Some(Side::Valid) && is_known(row)).collect();
+        Ok(Self {
+            table,
+            model_path: model_path.to_owned(),
+            inputs,
+            features,
+            training,
+            validation,
+            labels,
+            copies,
+            groups,
+        })
     }
 
     /// What dealing rows into folds must respect.
     pub fn keys(&self) -> split::Rows<'_> {
         split::Rows { labels: &self.labels, copies: &self.copies, groups: self.groups.as_deref() }
+    }
+
+    /// Rows to train on and rows to validate on: the table's `valid` rows, or else `share` of the training rows.
+    pub fn with_validation(&self, share: f64, seed: u64) -> (Vec<usize>, Vec<usize>) {
+        if !self.validation.is_empty() || share == 0.0 {
+            return (self.training.clone(), self.validation.clone());
+        }
+        let parts = self.keys().at_random(&self.training, &[1.0 - share, share], seed);
+        let rows_in = |wanted| {
+            self.training
+                .iter()
+                .zip(&parts)
+                .filter(|(_, part)| **part == wanted)
+                .map(|(&row, _)| row)
+                .collect()
+        };
+        let (training, validation): (Vec<usize>, Vec<usize>) = (rows_in(0), rows_in(1));
+        if validation.len() < LEAST_VALIDATION_ROWS {
+            console::notice("there are too few rows to validate on, so the last epoch is kept");
+            return (self.training.clone(), Vec::new());
+        }
+        (training, validation)
+    }
+
+    /// Like [`Dataset::require`], for a model that reads one view, and not raw counts.
+    pub fn require_one(&self, model: &str, shapes: &[Shape], kind_and_flags: &str) -> Result<View<'_>> {
+        match <[View; 1]>::try_from(self.require(model, shapes, kind_and_flags)?) {
+            Ok([view]) if view.counts_of.is_none() => Ok(view),
+            _ => Err(self.unusable("several views or raw counts", model, kind_and_flags)),
+        }
+    }
+
+    fn unusable(&self, features: &str, model: &str, kind_and_flags: &str) -> Error {
+        Error::data(format!("{} has {features}, which {model} cannot use", self.table.name())).hint(format!(
+            "make the right ones with `quire-featurize {kind_and_flags} split.parquet -o features.parquet`"
+        ))
     }
 
     /// The texts that the model or its featurizer was fitted on.
@@ -74,11 +128,15 @@ impl Dataset {
         let views = self.inputs.views();
         match views.iter().find(|view| !shapes.contains(&view.shape)) {
             None => Ok(views),
-            Some(view) => Err(Error::data(format!("{} has {} features, which {model} cannot use", self.table.name(), view.shape.name()))
-                .hint(format!("make the right ones with `quire-featurize {kind_and_flags} split.parquet -o features.parquet`"))),
+            Some(view) => {
+                Err(self.unusable(&format!("{} features", view.shape.name()), model, kind_and_flags))
+            }
         }
     }
 }
+
+/// Stopping on fewer rows than this is stopping at random.
+const LEAST_VALIDATION_ROWS: usize = 10;
 
 /// A class is a 16-bit number in a model's weights.
 const MAX_CLASSES: usize = 20_000;
@@ -174,6 +232,7 @@ fn refit(
     let chunks = table.strings(TEXT)?;
     let texts: Vec<&str> = chunks.iter().flat_map(columns::texts).collect();
     let Some(refitted) = featurizer.refit(&training.iter().map(|&row| texts[row]).collect::<Vec<_>>()) else {
+        console::notice("the featurizer read files of its own, so it is kept as it was fitted");
         return Ok(None);
     };
     *featurizer = refitted?;

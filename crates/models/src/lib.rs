@@ -2,11 +2,16 @@
 
 mod answers;
 mod auto;
+mod cnn_gru;
 mod dataset;
 mod decision;
 mod inputs;
 mod linear;
+mod lstm;
+mod mlp;
 mod model;
+mod network;
+mod perceptron;
 pub mod predict;
 mod stack;
 mod train;
@@ -17,7 +22,7 @@ use serde::Serialize;
 use tables::Result;
 
 pub use inputs::Inputs;
-pub use model::Model;
+pub use model::{Curves, Model};
 pub use train::write;
 
 /// A kind of model is one module, with a `Settings` that has `train`, and one line here.
@@ -50,6 +55,14 @@ kinds! {
     Auto => auto,
     /// One linear classifier with calibrated probabilities
     Linear => linear,
+    /// A network of one layer, over sparse or dense features
+    Perceptron => perceptron,
+    /// A network with hidden layers, over sparse or dense features
+    Mlp => mlp,
+    /// An LSTM over sequences of words or characters
+    Lstm => lstm,
+    /// A convolution and a bidirectional GRU over sequences of words or characters
+    CnnGru => cnn_gru,
 }
 
 /// What every kind honours.

@@ -7,6 +7,7 @@ use tables::{Features, Metadata, SourceColumns, Step};
 
 use crate::Inputs;
 use crate::decision::Decision;
+use crate::network::Network;
 use crate::stack::Stack;
 
 #[derive(Serialize, Deserialize)]
@@ -32,6 +33,15 @@ impl Saved for Model {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Classifier {
     Stack(Stack),
+    Network(Network),
+}
+
+/// How a network's training went.
+#[derive(Default)]
+pub struct Curves<'a> {
+    pub epochs: &'a [neural::Epoch],
+    /// From `--find-lr`: each rate with the loss there.
+    pub rates: &'a [(f32, f32)],
 }
 
 /// What every fitted classifier offers.
@@ -41,6 +51,10 @@ pub(crate) trait Classify: Sync {
 
     /// Whether it needs a features column.
     fn reads(&self, column: &str) -> bool;
+
+    fn curves(&self) -> Curves<'_> {
+        Curves::default()
+    }
 
     /// Its make-up, for a terminal.
     fn describe(&self) -> String;
@@ -52,6 +66,7 @@ impl std::ops::Deref for Classifier {
     fn deref(&self) -> &Self::Target {
         match self {
             Self::Stack(stack) => stack,
+            Self::Network(network) => network,
         }
     }
 }
@@ -68,6 +83,10 @@ impl Model {
 
     pub fn describe(&self) -> String {
         self.classifier.describe()
+    }
+
+    pub fn curves(&self) -> Curves<'_> {
+        self.classifier.curves()
     }
 
     /// The metadata of this model's predictions for a table that had `input`.

@@ -5,7 +5,7 @@ use std::path::Path;
 use arrow_array::{RecordBatch, UInt32Array};
 use tables::files::{self, Output};
 use tables::saved::Saved;
-use tables::{Result, Step, TableWriter, columns};
+use tables::{IoContext, Result, Step, TableWriter, columns};
 
 use crate::answers::Answers;
 use crate::dataset::Dataset;
@@ -18,12 +18,14 @@ pub(crate) struct Trained {
     pub decision: Decision,
     /// Each training row's probabilities from a fit that did not see it, where `--out-of-fold` asks.
     pub out_of_fold: Vec<f32>,
+    /// A checkpoint, to remove once the model is in place.
+    pub spent_file: Option<std::path::PathBuf>,
 }
 
 pub fn write(features: &Path, settings: &Settings, common: &Common, output: &Path) -> Result<()> {
     let output = Output::create(output)?;
-    let data = Dataset::load(features, common)?;
-    let Trained { classifier, decision, out_of_fold } = settings.train(&data, common)?;
+    let data = Dataset::load(features, common, output.path())?;
+    let Trained { classifier, decision, out_of_fold, spent_file } = settings.train(&data, common)?;
 
     let recorded = serde_json::json!({ "model": settings, "common": common });
     let step = Step::new(&format!("train {}", settings.kind()), &recorded, [data.table.fingerprint.clone()]);
@@ -49,7 +51,8 @@ pub fn write(features: &Path, settings: &Settings, common: &Common, output: &Pat
         .as_deref()
         .map(|path| write_out_of_fold(&data, &model, &out_of_fold, path))
         .transpose()?;
-    files::commit_all(predictions.into_iter().chain([model.save(output)?.0]))
+    files::commit_all(predictions.into_iter().chain([model.save(output)?.0]))?;
+    spent_file.map_or(Ok(()), |path| std::fs::remove_file(&path).writing(&path))
 }
 
 fn write_out_of_fold(data: &Dataset, model: &Model, probabilities: &[f32], path: &Path) -> Result<Output> {

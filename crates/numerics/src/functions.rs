@@ -16,9 +16,13 @@ pub fn ln(x: f32) -> f32 {
 /// e^x to about 2e-7: 2^n e^r, with |r| ≤ ½ ln 2. The argument is clamped to ±80.
 #[inline(always)]
 pub fn exp(x: f32) -> f32 {
+    exp_unclamped(x.clamp(-80.0, 80.0))
+}
+
+#[inline(always)]
+fn exp_unclamped(x: f32) -> f32 {
     // Adding this leaves the nearest integer in the low bits.
     const ROUNDER: f32 = 12_582_912.0;
-    let x = x.clamp(-80.0, 80.0);
     let shifted = x.mul_add(std::f32::consts::LOG2_E, ROUNDER);
     let n = shifted - ROUNDER;
     // ln 2 in two parts, the first exact in a product with n.
@@ -33,7 +37,7 @@ pub fn exp(x: f32) -> f32 {
 
 #[inline(always)]
 pub fn sigmoid(x: f32) -> f32 {
-    1.0 / (1.0 + exp((-x).clamp(-30.0, 30.0)))
+    1.0 / (1.0 + exp_unclamped((-x).clamp(-30.0, 30.0)))
 }
 
 #[inline(always)]

@@ -56,6 +56,20 @@ impl Lanes {
         )
     }
 
+    /// The first sixteen of `values`.
+    #[inline(always)]
+    pub fn load(values: &[f32]) -> Self {
+        Self(*values.first_chunk().expect("a buffer ends in a vector of slack"))
+    }
+
+    /// Writes the first `count` lanes, or all sixteen if it is more. `values` must have room for sixteen.
+    #[inline(always)]
+    pub fn store(self, values: &mut [f32], count: usize) {
+        let whole = values.first_chunk_mut().expect("a buffer ends in a vector of slack");
+        let bits = ((1u32 << count.min(LANES)) - 1) as u16;
+        *whole = Self::select(bits, self, Self(*whole)).0;
+    }
+
     /// `self × factor + addend`, rounded once.
     #[inline(always)]
     pub fn mul_add(self, factor: Self, addend: Self) -> Self {
@@ -140,4 +154,14 @@ impl AddAssign for Lanes {
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
     }
+}
+
+#[inline(always)]
+pub fn sum_of_squares(values: &[f32]) -> f32 {
+    let (chunks, rest) = values.as_chunks::<LANES>();
+    let mut squares = Lanes::ZERO;
+    for &chunk in chunks {
+        squares += Lanes(chunk) * Lanes(chunk);
+    }
+    squares.0.iter().sum::<f32>() + rest.iter().map(|value| value * value).sum::<f32>()
 }

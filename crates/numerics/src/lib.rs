@@ -6,5 +6,5 @@ mod lanes;
 mod matrix;
 
 pub use functions::{exp, ln, sigmoid, tanh};
-pub use lanes::{LANES, Lanes, vectorized};
-pub use matrix::{Matrix, eigen, multiply};
+pub use lanes::{LANES, Lanes, sum_of_squares, vectorized};
+pub use matrix::{Matrix, eigen, multiply, transpose};

@@ -21,12 +21,17 @@ impl<'a> Matrix<'a> {
     }
 }
 
-/// `out = a b`, or `out += a b`. The rows of `out` start `stride` apart.
-pub fn multiply(a: Matrix, b: Matrix, out: &mut [f32], stride: usize, accumulate: bool) {
+/// `out = a b`. The rows of `out` start `stride` apart.
+pub fn multiply(a: Matrix, b: Matrix, out: &mut [f32], stride: usize) {
     // faer's kernels want columns contiguous, so this is (a b)ᵀ = bᵀ aᵀ.
     let out = MatMut::from_column_major_slice_with_stride_mut(out, b.0.ncols(), a.0.nrows(), stride);
-    let mode = if accumulate { Accum::Add } else { Accum::Replace };
-    faer::linalg::matmul::matmul(out, mode, b.0.transpose(), a.0.transpose(), 1.0, Par::Seq);
+    faer::linalg::matmul::matmul(out, Accum::Replace, b.0.transpose(), a.0.transpose(), 1.0, Par::Seq);
+}
+
+/// Writes the transpose of `matrix`, row after row.
+pub fn transpose(matrix: Matrix, out: &mut [f32]) {
+    let (rows, columns) = matrix.0.shape();
+    MatMut::from_column_major_slice_mut(&mut out[..rows * columns], rows, columns).copy_from(matrix.0);
 }
 
 /// The eigenvalues of a symmetric matrix, falling, each with its unit vector. A vector's largest entry is
@@ -53,8 +58,8 @@ mod tests {
     fn products_honour_transposes_and_strides() {
         let (a, b) = ([1.0, 2.0, 3.0, 4.0, 5.0, 6.0], [1.0, 0.0, 9.0, 2.0, 1.0, 9.0]);
         let mut out = [1.0; 9];
-        multiply(Matrix::new(&a, 2, 3).t(), Matrix::strided(&b, 2, 2, 3), &mut out, 3, true);
-        assert_eq!(out, [10.0, 5.0, 1.0, 13.0, 6.0, 1.0, 16.0, 7.0, 1.0]);
+        multiply(Matrix::new(&a, 2, 3).t(), Matrix::strided(&b, 2, 2, 3), &mut out, 3);
+        assert_eq!(out, [9.0, 4.0, 1.0, 12.0, 5.0, 1.0, 15.0, 6.0, 1.0]);
     }
 
     #[test]

@@ -23,6 +23,11 @@ pub fn open(path: &Path) -> Result<File> {
     Ok(file)
 }
 
+/// Allows an output to replace a file that has been read whole, as the next checkpoint does the last.
+pub fn release(path: &Path) {
+    in_use().retain(|used| path.canonicalize().ok().as_ref() != Some(used));
+}
+
 /// Like [`open`] for many files that will be read later, without a system call for each.
 pub fn reserve<'a>(folder: &Path, files: impl IntoIterator<Item = &'a PathBuf>) {
     if let Ok(real) = folder.canonicalize() {

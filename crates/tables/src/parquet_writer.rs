@@ -19,6 +19,9 @@ use crate::files::{Fingerprint, Output};
 use crate::seal::{self, Seal};
 use crate::{Error, IoContext, Metadata, Result, columns, metadata};
 
+/// Squeezes only what plainly repeats. Level 1 halves prose, but takes longer than all the rest of a stage.
+const ZSTD_LEVEL: i32 = -30;
+
 pub(crate) struct ParquetFile {
     path: PathBuf,
     file: SerializedFileWriter<Sealing>,
@@ -84,22 +87,18 @@ impl RowGroupEncoder {
 }
 
 fn properties(schema: &Schema) -> Result<WriterProperties, ParquetError> {
-    let zstd = |level| ZstdLevel::try_new(level).map(Compression::ZSTD);
     let mut properties = WriterProperties::builder()
         .set_created_by(seal::CREATED_BY.into())
         .set_coerce_types(true)
-        // Level 1 saves a third more on text, and takes longer than all the rest of ingest.
-        .set_compression(zstd(-5)?)
+        .set_compression(Compression::ZSTD(ZstdLevel::try_new(ZSTD_LEVEL)?))
         .set_dictionary_enabled(false)
         .set_statistics_enabled(EnabledStatistics::None)
         .set_offset_index_disabled(true)
         .set_write_batch_size(1 << 13);
     for leaf in ArrowSchemaConverter::new().with_coerce_types(true).convert(schema)?.columns() {
-        let name = leaf.path().parts()[0].as_str();
-        if columns::is_features(name) || name == columns::PROBABILITIES {
-            // Entropy coding these numbers would take longer than computing them.
-            properties = properties.set_column_compression(leaf.path().clone(), zstd(-20)?);
-        } else if [columns::LABEL, columns::LABELS, columns::SPLIT, columns::PREDICTED].contains(&name) {
+        if [columns::LABEL, columns::LABELS, columns::SPLIT, columns::PREDICTED]
+            .contains(&leaf.path().parts()[0].as_str())
+        {
             properties = properties.set_column_dictionary_enabled(leaf.path().clone(), true);
         }
     }

@@ -25,7 +25,7 @@ impl ArrowStream {
     pub fn open(mut pipe: impl Read + Send + 'static) -> Result<Self> {
         let mut opening = [0; 4];
         if pipe.read_exact(&mut opening).is_err() || opening != Self::OPENING {
-            return Err(Error::data("standard input is empty, or is not an Arrow IPC stream")
+            return Err(Error::data("the input is empty, or is not an Arrow IPC stream")
                 .hint("`quire-ingest table - -o -` turns CSV or JSON Lines into one"));
         }
         let pipe = Tail { pipe: BufReader::new(Self::OPENING.as_slice().chain(pipe)), last: [0; 8] };
@@ -57,7 +57,7 @@ fn decoding<T>(decode: impl FnOnce() -> Result<T, ArrowError>) -> Result<T> {
 }
 
 fn cut_short(cause: &str) -> Error {
-    Error::data(format!("the Arrow stream on standard input is damaged or cut short: {cause}"))
+    Error::data(format!("the Arrow stream is damaged or cut short: {cause}"))
         .hint("look for an error from the program that writes it")
 }
 

@@ -27,8 +27,13 @@ pub struct Table {
 
 impl Table {
     pub fn open(path: &Path) -> Result<Self> {
-        if files::is_pipe(path) {
-            let spool = ArrowStream::open(std::io::stdin())?.spool()?;
+        if crate::Format::of(path) == crate::Format::Arrow {
+            let stream = if files::is_pipe(path) {
+                ArrowStream::open(std::io::stdin())
+            } else {
+                ArrowStream::open(files::open(path)?)
+            };
+            let spool = stream?.spool()?;
             return Ok(Self { path: path.to_owned(), ..Self::open(&spool)? }.keeping(spool));
         }
         let paths = if path.is_dir() { Self::part_files(path)? } else { vec![path.to_owned()] };

@@ -84,7 +84,7 @@ impl TableWriter {
     pub fn create_as(format: Format, path: &Path, schema: &Schema, metadata: Metadata) -> Result<Self> {
         let schema = columns::union([schema.clone()]);
         if format == Format::Parquet
-            && ["xlsx", "xls", "ods", "json", "gz", "zip"]
+            && ["xlsx", "xls", "ods", "json", "gz", "zip", "txt"]
                 .iter()
                 .any(|other| files::has_extension(path, other))
         {

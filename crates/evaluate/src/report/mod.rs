@@ -1,8 +1,11 @@
 //! `report.html`: one file, with no script and nothing fetched. The templates escape all users' text.
 
+mod chart;
+
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use tables::console::counted;
 
+use self::chart::Chart;
 use crate::Scored;
 use crate::summary::{Summary, figure, range};
 
@@ -29,6 +32,7 @@ pub(crate) fn page(scored: &[Scored]) -> String {
                     h3 { "Classes (" (split) ")" }
                     (classes(summary))
                     (confusions(split, summary))
+                    @if let Some(model) = &each.model { (curves(&model.curves())) }
                     h3 { "How it was made" }
                     (provenance(each))
                 }
@@ -111,6 +115,30 @@ fn confusions(split: &str, summary: &Summary) -> Markup {
                 thead { tr { th.words { "True class" } th.words { "Mistaken for" } th { "Rows" } } }
                 tbody { @for pair in &summary.most_confused { tr { td.words { (pair.label) } td.words { (pair.predicted) } td { (pair.rows) } } } }
             } }
+        }
+    }
+}
+
+fn curves(curves: &models::Curves) -> Markup {
+    let by_epoch = |losses: Vec<Option<f32>>| {
+        (1..)
+            .zip(losses)
+            .filter_map(|(epoch, loss)| Some([f64::from(epoch), loss?.into()]))
+            .collect::<Vec<_>>()
+    };
+    let train = by_epoch(curves.epochs.iter().map(|epoch| Some(epoch.train_loss)).collect());
+    let valid = by_epoch(curves.epochs.iter().map(|epoch| epoch.valid_loss).collect());
+    let lines =
+        [("train", train), ("validation", valid)].into_iter().filter(|line| !line.1.is_empty()).collect();
+    let by_rate = curves.rates.iter().map(|&(rate, loss)| [f64::from(rate).log10(), loss.into()]).collect();
+    html! {
+        @if !curves.epochs.is_empty() {
+            h3 { "Learning curves" }
+            (Chart { x_label: "epoch", y_label: "loss", log_x: false, lines }.draw())
+        }
+        @if !curves.rates.is_empty() {
+            h3 { "Loss by learning rate" }
+            (Chart { x_label: "learning rate", y_label: "loss", log_x: true, lines: vec![("train", by_rate)] }.draw())
         }
     }
 }

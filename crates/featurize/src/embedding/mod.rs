@@ -36,7 +36,7 @@ pub(crate) struct Reading {
     /// Cut sequences at N tokens [default: just above the mean length plus two standard deviations]
     #[arg(long, value_name = "N", value_parser = flags::count::<100_000>)]
     max_length: Option<usize>,
-    /// Keep only the N commonest tokens, or the first N of --vectors
+    /// Keep only the N commonest tokens; of loaded vectors, the first N
     #[arg(long, value_name = "N", value_parser = flags::count::<1_000_000_000>)]
     pub max_words: Option<usize>,
     #[command(flatten)]
@@ -112,13 +112,7 @@ impl Reading {
     }
 
     pub fn sequences(&self, analyzer: Analyzer, vectors: Vectors, texts: &[&str]) -> Fitted {
-        let mut fitted = Fitted {
-            analyzer,
-            vectors,
-            output: Output::Sequence { max_length: 0 },
-            files: Vec::new(),
-            corpus_keys: Vec::new(),
-        };
+        let mut fitted = Fitted::reading(analyzer, vectors);
         let ids: Vec<Vec<u32>> = texts.par_iter().map(|text| fitted.ids(text)).collect();
         report_coverage(&ids);
         let mean =
@@ -155,6 +149,10 @@ impl Shared {
         usual_epochs: usize,
         train: impl FnOnce(&Words, usize, usize) -> Result<Vec<f32>>,
     ) -> Result<Fitted> {
+        if !self.sequence && self.reading.max_length.is_some() {
+            return Err(Error::usage("--max-length cuts sequences, and pooled vectors have none")
+                .hint("add --sequence"));
+        }
         let analyzer = self.reading.analyzer();
         let (mut files, mut corpus_keys) = (Vec::new(), Vec::new());
         let vectors = if let Some(path) = &self.vectors {
@@ -198,6 +196,19 @@ impl Shared {
         let mut texts = Vec::new();
         for named in &self.corpus {
             for path in if named.is_dir() { tables::Table::part_files(named)? } else { vec![named.clone()] } {
+                // Read as lines, a table would bring its labels in, and hide its test rows from the check for seen texts.
+                let unzipped =
+                    if files::has_extension(&path, "gz") { path.with_extension("") } else { path.clone() };
+                if ["csv", "tsv", "jsonl", "json", "xlsx"]
+                    .iter()
+                    .any(|kind| files::has_extension(&unzipped, kind))
+                {
+                    return Err(Error::usage(format!(
+                        "{} is a table, and --corpus reads one text a line",
+                        path.display()
+                    ))
+                    .hint("make it Parquet with `quire-ingest table`, and give that"));
+                }
                 fingerprints.push(files::Fingerprint::of_file(&path)?);
                 if files::has_extension(&path, "parquet") {
                     texts.extend(tables::Table::open_documents(&path)?.strings(TEXT)?);
@@ -214,13 +225,7 @@ impl Shared {
     }
 
     fn pooled(&self, analyzer: Analyzer, vectors: Vectors, texts: &[&str]) -> Result<Fitted> {
-        let mut fitted = Fitted {
-            analyzer,
-            vectors,
-            output: Output::Sequence { max_length: 0 },
-            files: Vec::new(),
-            corpus_keys: Vec::new(),
-        };
+        let mut fitted = Fitted::reading(analyzer, vectors);
         let mut ids: Vec<Vec<u32>> = texts.par_iter().map(|text| fitted.ids(text)).collect();
         report_coverage(&ids);
         let mut weights = Tensor::default();
@@ -243,6 +248,17 @@ impl Shared {
 }
 
 impl Fitted {
+    /// Enough to look tokens up, which is how the output gets fitted.
+    fn reading(analyzer: Analyzer, vectors: Vectors) -> Self {
+        Self {
+            analyzer,
+            vectors,
+            output: Output::Sequence { max_length: 0 },
+            files: Vec::new(),
+            corpus_keys: Vec::new(),
+        }
+    }
+
     fn ids(&self, text: &str) -> Vec<u32> {
         let mut ids = Vec::new();
         self.analyzer.each_token(text, |token| {

@@ -11,9 +11,10 @@ use tables::console;
 use super::Words;
 use super::replicas::{self, Replica};
 
-const REPLICAS: usize = 4;
+/// Merging costs time and a little quality, so only a large corpus has many replicas.
+const TOKENS_PER_REPLICA: usize = 4_000_000;
 /// The most tokens that a replica reads between merges.
-const ROUND_TOKENS: usize = 16_384;
+const ROUND_TOKENS: usize = 65_536;
 const LAST_RATE: f32 = 1e-4;
 
 pub(crate) struct Objective {
@@ -59,10 +60,11 @@ pub(crate) fn train(
     }
 
     // Each replica walks its own stretch of the text, so that a round mixes distant parts.
-    let stretch = tokens.div_ceil(REPLICAS);
+    let count = (tokens / TOKENS_PER_REPLICA).next_power_of_two().clamp(2, 16);
+    let stretch = tokens.div_ceil(count);
     let round_tokens = (stretch / 16).clamp(256, ROUND_TOKENS);
     let rounds = stretch.div_ceil(round_tokens);
-    let mut replicas: Vec<Replica> = (0..REPLICAS).map(|_| Replica::new(2 * vocabulary, width)).collect();
+    let mut replicas: Vec<Replica> = (0..count).map(|_| Replica::new(2 * vocabulary, width)).collect();
     let progress = console::progress("training vectors", Some(epochs * rounds));
     for step in 0..epochs * rounds {
         let rate =

@@ -47,11 +47,13 @@ impl Replica {
 /// Adds the replicas' changes to the table. A row that each replica has already moved most of its way would
 /// overshoot, so the sum is scaled to how far all the updates in turn would have taken it.
 pub(super) fn merge(table: &mut [Lanes], replicas: &[Replica], rate: f32) {
-    let width = replicas[0].width;
+    // Two replicas can at worst swing a row about its resting place, so they need little holding back.
+    let (width, curvature) =
+        (replicas[0].width, CURVATURE * ((replicas.len() - 1) as f32 / 7.0).min(1.0).powi(2));
     let piece_rows = (table.len() / width).div_ceil(4 * rayon::current_num_threads());
     table.par_chunks_mut(piece_rows * width).enumerate().for_each(|(piece, table)| {
         let rows = piece * piece_rows..piece * piece_rows + table.len() / width;
-        let progress = |updates: u32| 1.0 - numerics::exp(-CURVATURE * rate * updates as f32);
+        let progress = |updates: u32| 1.0 - numerics::exp(-curvature * rate * updates as f32);
         let mut change = vec![Lanes::ZERO; width];
         vectorized(
             #[inline(always)]

@@ -78,10 +78,14 @@ fn parse(bytes: &[u8], limit: usize) -> Result<Vectors, String> {
         .ok()
         .and_then(|numbers| <[usize; 2]>::try_from(numbers).ok());
     let body = if header.is_some() { &bytes[first_end..] } else { bytes };
-    // A word may be a number, or end in one, so the shortest run of numbers is the vector.
-    let dimensions = header
-        .map(|[_, dimensions]| dimensions)
-        .or_else(|| lines(body).take(20).map(|(_, line)| trailing_numbers(line)).min());
+    // A word may end in a number, and a line may be damaged, so most lines decide.
+    let mut runs: Vec<usize> = lines(body).take(20).map(|(_, line)| trailing_numbers(line)).collect();
+    runs.sort_unstable();
+    let usual = runs.get(runs.len().saturating_sub(1) / 2).copied();
+    let dimensions = header.map(|[_, dimensions]| dimensions).or(usual);
+    if usual > dimensions || !bytes.contains(&b'\n') && bytes.trim_ascii_end().contains(&b'\r') {
+        return Err("its lines hold more numbers than its header says, or end in CR alone".into());
+    }
     let dimensions = dimensions
         .filter(|dimensions| (1..=body.len() / 2).contains(dimensions))
         .ok_or("it holds no word vectors")?;
@@ -155,7 +159,13 @@ fn from_text(body: &[u8], dimensions: usize, limit: usize, first_line: usize) ->
     };
     match values.par_chunks_mut(dimensions).zip(&mut lines).filter_map(parse_line).min() {
         Some(number) => Err(complain(number)),
-        None => Ok((lines.into_iter().map(|(_, word)| word).collect(), values)),
+        None => Ok((
+            lines
+                .into_iter()
+                .map(|(_, word)| Some(word.trim_ascii_end()).filter(|word| !word.is_empty()).unwrap_or(word))
+                .collect(),
+            values,
+        )),
     }
 }
 
@@ -189,7 +199,7 @@ mod tests {
     #[test]
     fn every_layout_gives_the_same_table() {
         let expected = (vec!["1990".to_owned(), "café".to_owned()], vec![0.5, -1.0, 2.0, 1e-3]);
-        assert_eq!(read("1990 0.5 -1\r\ncafé 2 1e-3\r\n".as_bytes()), expected);
+        assert_eq!(read("1990 0.5 -1\r\ncafé  2 1e-3\r\n".as_bytes()), expected);
         assert_eq!(read(b"3 2\n1990 0.5 -1 \n1990 7 7 \ncaf\xe9 2 1e-3 \n"), expected);
         for end in [&b""[..], b"\n"] {
             let vector =
@@ -222,6 +232,9 @@ mod tests {
             &b"3 2\na 1 2\nb 3 4\n"[..],
             b"2 2\na 1 2\nb 3\n",
             b"a 1 nan\n",
+            b"a 1 2 3\nb 1 2\nc 1 2 3\n",
+            b"2 1\na 1 2\nb 3 4\n",
+            b"a 1 2\rb 3 4\r",
             b"9 99999999999\na 1\n",
             b"",
             b"just some text\n",

@@ -60,7 +60,8 @@ impl Vectors {
             }
             (spellings, words)
         };
-        self.lexicon.get(token).or_else(|| {
+        let exported_space = || (token == " ").then(|| self.lexicon.get("▁"))?;
+        self.lexicon.get(token).or_else(exported_space).or_else(|| {
             let (spellings, words) = any_case.then(|| self.folded.get_or_init(fold))?;
             Some(words[spellings.get(token)? as usize])
         })

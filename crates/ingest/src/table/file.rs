@@ -94,7 +94,7 @@ pub struct TableFile {
 
 #[derive(Clone)]
 enum Content {
-    Parquet(Table),
+    Parquet(Box<Table>),
     Arrow,
     Sheet(Arc<Sheet>),
     Json,
@@ -121,8 +121,9 @@ impl TableFile {
             begun: Arc::new(Mutex::new(begun.filter(|_| piped))),
         };
         let parquet = || {
-            Table::open(path)
-                .map(|table| new(table.schema.clone(), table.metadata.clone(), Content::Parquet(table), None))
+            Table::open(path).map(|table| {
+                new(table.schema.clone(), table.metadata.clone(), Content::Parquet(Box::new(table)), None)
+            })
         };
         if path.is_dir() || input.has_extension(&["parquet"]) {
             return parquet();

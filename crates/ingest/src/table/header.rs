@@ -14,7 +14,7 @@ pub(super) type Cells = Vec<String>;
 /// How far down a header is looked for.
 const TITLE_ROWS: usize = 50;
 /// Words that mark a row as a header where columns are chosen by position.
-const HEADER_WORDS: &str = "id text label labels name body subject title message comment review content sentence question \
+const HEADER_WORDS: &str = "id text label labels name body subject title message comment review content sentence question queue \
                             category class tag tags topic author target intent sentiment description nationality country";
 
 /// What the caller is looking for, which is the best clue to a file's layout.
@@ -250,8 +250,11 @@ fn is_header(rows: &[Cells], file: &str, wanted: &Wanted) -> Result<bool> {
         ));
         return Ok(true);
     }
+    // In a short file the same sign is too weak to act on, and too strong to pass over.
+    let is_odd = label.is_some() && label_counts.values().all(|&count| count > 1) && !label_counts.is_empty()
+        || label.is_some_and(|column| is_header_word(&first[column]));
     // Without labels to go by, the file is like the headerless one that a model was trained on.
-    if !first.iter().all(is_short)
+    if !is_odd && !first.iter().all(is_short)
         || label.is_none() && wanted.or_text
         || first.iter().any(|name| name.trim().parse::<f64>().is_ok())
     {

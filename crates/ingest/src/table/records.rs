@@ -44,7 +44,12 @@ impl Cell {
                 .collect::<Vec<_>>()
                 .join(r"\")
                 .into(),
-            _ => text.replace(r#""""#, "\"").into(),
+            _ => {
+                // Quotes come in pairs here, so every second piece is the second of a pair.
+                let mut unescaped = String::with_capacity(text.len());
+                unescaped.extend(text.split_inclusive('"').step_by(2));
+                unescaped.into()
+            }
         }
     }
 }

@@ -110,7 +110,7 @@ pub(crate) fn train(data: &Dataset, common: &Common, plan: &Plan) -> Trained {
         .collect();
     let stack = Stack { members, combiner, trials };
     console::notice(stack.describe());
-    Trained { classifier: Classifier::Stack(stack), decision, out_of_fold }
+    Trained { classifier: Classifier::Stack(stack), decision, out_of_fold, spent_file: None }
 }
 
 fn summarise(name: String, probabilities: &[f32], truth: &[&[u32]], several: bool) -> Trial {

@@ -12,7 +12,7 @@ use super::class_counts::PerFit;
 use super::svm::Svm;
 use crate::stack::task::Task;
 use crate::stack::weights::Column;
-use numerics::{LANES, Lanes, ln, vectorized};
+use numerics::{LANES, Lanes, ln, sum_of_squares, vectorized};
 
 const MAX_ROUNDS: usize = 200;
 /// The square of the constant feature whose weight is the intercept. A smaller one converges sooner.
@@ -328,14 +328,4 @@ fn scaled_square(row: Row, scales: &[Lanes]) -> Lanes {
         square += scales[feature] * (value * value);
     }
     square
-}
-
-#[inline(always)]
-fn sum_of_squares(values: &[f32]) -> f32 {
-    let (chunks, rest) = values.as_chunks::<LANES>();
-    let mut squares = Lanes::ZERO;
-    for &chunk in chunks {
-        squares += Lanes(chunk) * Lanes(chunk);
-    }
-    squares.0.iter().sum::<f32>() + rest.iter().map(|value| value * value).sum::<f32>()
 }
