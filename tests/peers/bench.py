@@ -7,7 +7,9 @@ from dataclasses import replace
 
 import machine
 from compare_classifiers import AUTO, LINEAR
+from compare_dense import DENSE
 from compare_ingest import INGEST
+from compare_networks import NETWORKS_ON_CPU
 from compare_serving import SERVE
 from comparison import SLOW_PEER_SECONDS, Bench, Group
 from measure import CommandFailed
@@ -15,7 +17,7 @@ from report import Record, markdown, summarise
 from workspace import workspace_parser
 
 # A new comparison is a function from a `Bench` to its results, listed in one of these groups.
-GROUPS = (LINEAR, INGEST, AUTO, SERVE)
+GROUPS = (LINEAR, INGEST, AUTO, SERVE, DENSE, NETWORKS_ON_CPU)
 
 
 def selectors(group: Group, task: str) -> set[str]:

@@ -33,14 +33,15 @@ class Bench(Workspace):
         return Result("Quire", best.seconds, best.peak_mb)
 
     def time_peer(self, system: str, script: str, *arguments: Argument) -> Result:
-        """Runs a script of this folder that ends in `stopwatch.report_timed`."""
+        """Runs a script of this folder that prints its `seconds`, and any scores, as a JSON object."""
 
         def attempt() -> Run:
             child = run([sys.executable, HERE / script, *arguments])
             return replace(child, seconds=json.loads(child.stdout)["seconds"])
 
         best = best_of(attempt, self.repeats, SLOW_PEER_SECONDS)
-        return Result(system, best.seconds, best.peak_mb, {"rows": json.loads(best.stdout)["rows"]})
+        scores = {name: value for name, value in json.loads(best.stdout).items() if name != "seconds"}
+        return Result(system, best.seconds, best.peak_mb, scores)
 
 
 # Gives Quire's result first, then the peers'.

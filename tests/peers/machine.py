@@ -12,6 +12,8 @@ LIBRARIES = (
     "scikit-learn",
     "fasttext",
     "gensim",
+    "bicleaner-ai-glove",
+    "torch",
     "pandas",
     "pyarrow",
     "beautifulsoup4",

@@ -27,19 +27,23 @@ class Run:
     seconds: float
     peak_mb: float
     stdout: str
+    stderr: str = ""
 
 
-def run(command: Command) -> Run:
+def run(command: Command, keep_stderr: bool = False) -> Run:
     words = [str(word) for word in command]
     launcher = subprocess.run(
         [sys.executable, "-I", "-S", HERE / "launch.py", *words],
         env={name: value for name, value in os.environ.items() if name not in BLAS_OVERRIDES},
         stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE if keep_stderr else None,
         check=False,
     )
+    stderr = launcher.stderr.decode(errors="replace") if keep_stderr else ""
     if launcher.returncode != 0:
+        sys.stderr.write(stderr)
         raise CommandFailed(f"exit code {launcher.returncode} from {shlex.join(words)}")
-    return Run(**json.loads(launcher.stdout))
+    return Run(**json.loads(launcher.stdout), stderr=stderr)
 
 
 def run_in_turn(commands: Sequence[Command]) -> Run:

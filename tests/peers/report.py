@@ -10,8 +10,23 @@ from comparison import Group, Result
 Record = dict[str, Any]
 
 # These columns come first, in this order.
-HEADINGS = {"accuracy": "Accuracy", "micro_f1": "Micro-F1", "macro_f1": "Macro-F1", "model_mb": "Model MB"}
-FORMATS = {"error_reduction": ".1%", "model_mb": ".1f", "rows": ",", "rows_a_second": ","}
+HEADINGS = {
+    "accuracy": "Accuracy",
+    "micro_f1": "Micro-F1",
+    "macro_f1": "Macro-F1",
+    "model_mb": "Model MB",
+    "wordsim": "WordSim-353",
+    "gflops": "GFLOP/s",
+}
+FORMATS = {
+    "error_reduction": ".1%",
+    "model_mb": ".1f",
+    "rows": ",",
+    "rows_a_second": ",",
+    "gflops": ".1f",
+    "loss": ".4f",
+    "explained_variance": ".2%",
+}
 
 
 def summarise(group: Group, results: Mapping[str, Sequence[Result]]) -> Record:

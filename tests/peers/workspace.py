@@ -20,12 +20,12 @@ class Workspace:
     def spooky_csv(self) -> Path:
         return self.data / "spooky" / "train.csv"
 
-    def stage(self, name: str, *arguments: Argument) -> Command:
+    def stage(self, name: str, *arguments: Argument, quiet: bool = True) -> Command:
         """The command line of `quire-NAME`."""
         binary = self.binaries / f"quire-{name}"
         if not binary.exists():
             raise CommandFailed(f"{binary} is missing; build it with `cargo build --release`")
-        return [binary.absolute(), *arguments, "--quiet"]
+        return [binary.absolute(), *arguments, *(["--quiet"] if quiet else [])]
 
     def folder(self, name: str) -> Path:
         folder = self.out / name
