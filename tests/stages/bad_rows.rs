@@ -51,3 +51,25 @@ fn a_document_over_the_limit_is_refused() {
     dir.write("books/a/long.txt", long);
     dir.refuses("ingest folders books -o out.parquet", 65, &["long.txt", "64 MB"]);
 }
+
+#[test]
+fn unescaped_quotes_make_a_bad_row_and_not_a_new_class() {
+    let good = String::from_iter((2..10).map(|row| format!("\"{row}\",\"text {row}\",\"a\"\n")));
+    let bad = r#""1","He said "stop" to me","a""#;
+    let dir = Workdir::with("t.csv", format!("\"id\",\"text\",\"label\"\n{bad}\n{good}"));
+    dir.refuses("ingest table t.csv -o out.parquet", 65, &["t.csv, line 2"]);
+    assert_eq!(column(&dir.rows("ingest table t.csv --rejects rejects.jsonl"), "label"), ["a"; 8]);
+    assert_eq!(column(&dir.read_rows("rejects.jsonl"), "content"), [bad]);
+}
+
+#[test]
+fn a_truncated_character_fails_only_its_row() {
+    let good = "un café naïve,a\n".repeat(4);
+    let dir = Workdir::with(
+        "t.csv",
+        [b"text,label\n", good.as_bytes(), b"un caf\xc3,a\n", good.as_bytes()].concat(),
+    );
+    dir.refuses("ingest table t.csv -o out.parquet", 65, &["t.csv, line 6"]);
+    assert_eq!(column(&dir.rows("ingest table t.csv --rejects rejects.jsonl"), "text"), ["un café naïve"; 8]);
+    assert_eq!(column(&dir.read_rows("rejects.jsonl"), "place"), ["t.csv, line 6"]);
+}

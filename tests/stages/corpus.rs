@@ -20,9 +20,14 @@ impl Random {
 
     /// Three of the four words that belong to `class`, among filler.
     pub fn about(&mut self, class: usize) -> String {
-        let phrase = |_| format!("{} {}", self.filler(2), word(1000 + 4 * class + self.below(4)));
+        let phrase = |_| format!("{} {}", self.filler(2), class_word(class, self.below(4)));
         (0..3).map(phrase).collect::<Vec<_>>().join(" ")
     }
+}
+
+/// One of the four words that belong to `class`.
+pub fn class_word(class: usize, which: usize) -> String {
+    word(1000 + 4 * class + which)
 }
 
 fn word(number: usize) -> String {

@@ -7,8 +7,7 @@ use crate::workdir::{Workdir, assert_at_least, assert_close, numbers};
 
 /// The nonzero features of each text, in rising order.
 fn values(texts: &[&str], flags: &str) -> Vec<Vec<f64>> {
-    let dir =
-        Workdir::documents(&Vec::from_iter(texts.iter().map(|text| json!({ "text": text, "label": "a" }))));
+    let dir = Workdir::texts(texts);
     let sorted = |row: &Value| {
         let mut values = numbers(&row["features"]["values"]);
         values.sort_by(f64::total_cmp);

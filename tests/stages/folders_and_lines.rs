@@ -80,3 +80,12 @@ fn gutenberg_boilerplate_is_dropped_on_request() {
     let passages = dir.rows("ingest folders d --strip-gutenberg --chunk 10");
     assert_eq!(column(&passages, "text"), ["It rained", "all week."]);
 }
+
+#[test]
+fn files_that_differ_only_in_extension_are_labelled_by_it() {
+    let dir = Workdir::with("d/x.pos", "good day\nfine night\n");
+    dir.write("d/x.neg", "bad luck\n");
+    for source in ["d/x.neg d/x.pos", "d"] {
+        assert_eq!(column(&dir.rows(&format!("ingest lines {source}")), "label"), ["neg", "pos", "pos"]);
+    }
+}

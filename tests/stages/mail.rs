@@ -102,3 +102,28 @@ fn an_mbox_holds_many_mails() {
     dir.write("m/reed/Inbox.mbox", mbox(&["A note to myself."]));
     assert_eq!(column(&dir.rows("ingest mail m"), "text"), [OWN, "I will be away on Friday."]);
 }
+
+#[test]
+fn an_author_may_be_named_like_a_folder_of_sent_mail() {
+    let dir = Workdir::with("m/ann_sent/1.txt", mail(ANN, OWN));
+    dir.write("m/bob_sent/1.txt", mail(BOB, "Lunch is at noon."));
+    assert_eq!(column(&dir.rows("ingest mail m"), "label"), ["ann_sent", "bob_sent"]);
+}
+
+#[test]
+fn a_readme_beside_the_maildir_does_not_make_it_an_author() {
+    let files = [
+        ("README", "Mail of two people.\n".to_owned()),
+        ("maildir/lund/sent/1.", mail(BOB, "Lunch is at noon.")),
+        ("maildir/reed/sent/1.", mail(ANN, OWN)),
+    ];
+    let dir = Workdir::with("mail.tar.gz", gzip(tar(&files)));
+    files.iter().for_each(|(name, content)| dir.write(&format!("m/{name}"), content));
+    for source in ["m", "mail.tar.gz"] {
+        assert_eq!(
+            column(&dir.rows(&format!("ingest mail {source}")), "label"),
+            ["lund", "reed"],
+            "{source}"
+        );
+    }
+}

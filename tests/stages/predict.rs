@@ -137,3 +137,23 @@ fn it_reads_standard_input() {
     let output = command.stdin(fs::File::open(dir.path("new.csv")).unwrap()).output().unwrap();
     assert_says(&String::from_utf8_lossy(&output.stdout), &["007,Oslo", ",c2,", ",c0,"]);
 }
+
+#[test]
+fn commas_do_not_cut_the_lines_of_a_txt() {
+    let (dir, [c2, c0]) = trained();
+    let lines = [format!("Well, {c2}, thanks"), format!("Hello, {c0}, bye"), format!("So, {c2}, yes")];
+    dir.write("new.txt", lines.join("\n"));
+    let rows = dir.rows("predict model.safetensors new.txt");
+    assert_eq!(column(&rows, "predicted"), ["c2", "c0", "c2"]);
+    for (row, line) in rows.iter().zip(&lines) {
+        assert!(row.as_object().unwrap().values().any(|cell| cell == line), "{row}");
+    }
+}
+
+#[test]
+fn a_workbook_is_refused_as_an_output() {
+    let (dir, _) = trained();
+    for command in ["predict model.safetensors new.csv", "ingest table new.csv --text body --label city"] {
+        dir.refuses(&format!("{command} -o x.xlsx"), 2, &["x.xlsx", ".csv"]);
+    }
+}

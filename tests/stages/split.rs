@@ -123,3 +123,11 @@ fn splitting_after_featurizing_is_refused() {
     dir.ok("featurize tfidf docs.parquet -o features.parquet");
     dir.refuses("split features.parquet -o out.parquet", 65, &["features.parquet", "split first"]);
 }
+
+#[test]
+fn by_time_reads_a_month_and_year_as_a_date_and_not_a_decimal() {
+    let month = |row| json!(if row < 4 { "01.2024" } else { "12.2023" });
+    let dir = Workdir::documents(&with_column(topics(2, 10), "month", month));
+    let rows = dir.rows("split docs.parquet --by-time month");
+    assert_eq!(column(&rows, "split"), [vec!["test"; 4], vec!["train"; 16]].concat());
+}

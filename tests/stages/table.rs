@@ -189,3 +189,39 @@ fn several_labels_from_a_separator_or_a_list() {
         assert_eq!(json!([rows[0]["labels"], rows[1]["labels"]]), json!([["a", "b"], ["c"]]));
     }
 }
+
+#[test]
+fn one_pound_sign_is_enough_to_tell_windows_1252() {
+    let dir = Workdir::with("t.csv", b"text,label\nI paid \xa35,billing\nIt is late,delivery\n");
+    assert_eq!(column(&dir.rows("ingest table t.csv"), "text"), ["I paid £5", "It is late"]);
+}
+
+#[test]
+fn a_header_that_reads_like_a_text_is_still_a_header() {
+    let rows = "I was charged twice,billing\nIt is late,delivery\n".repeat(10);
+    let dir = Workdir::with("t.csv", format!("What went wrong?,queue\n{rows}"));
+    let (rows, notes) = dir.rows_and_notes("ingest table t.csv --text 1 --label 2");
+    assert_eq!(column(&rows, "label"), ["billing", "delivery"].repeat(10));
+    assert_says(&notes, &["as the header", "--no-header"]);
+}
+
+#[test]
+fn a_row_count_after_a_blank_line_is_set_aside() {
+    let dir = Workdir::with("t.csv", "text,label\nI was charged,billing\nIt is late,delivery\n\n(2 rows)\n");
+    let (rows, notes) = dir.rows_and_notes("ingest table t.csv");
+    assert_eq!(column(&rows, "text"), ["I was charged", "It is late"]);
+    assert_says(&notes, &["kept 2, set aside 1"]);
+}
+
+#[test]
+fn composed_and_decomposed_labels_are_one_class() {
+    let dir = Workdir::with("t.csv", "text,label\none,caf\u{e9}\ntwo,cafe\u{301}\n");
+    assert_eq!(column(&dir.rows("ingest table t.csv"), "label"), ["caf\u{e9}"; 2]);
+}
+
+#[test]
+fn in_a_short_file_such_a_header_is_asked_about() {
+    let rows = "I was charged twice,billing\nIt is late,delivery\n".repeat(3);
+    let dir = Workdir::with("t.csv", format!("What went wrong?,team\n{rows}"));
+    dir.refuses("ingest table t.csv --text 1 --label 2 -o out.parquet", 2, &["t.csv", "--header"]);
+}

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// A command that takes longer than this has hung.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -71,6 +71,11 @@ impl Workdir {
         let flags: String = named.map(|name| format!(" --{name} {name}")).collect();
         dir.ok(&format!("ingest table docs.jsonl{flags} -o docs.parquet"));
         dir
+    }
+
+    /// Holds `texts` as documents of one class.
+    pub fn texts(texts: &[&str]) -> Self {
+        Self::documents(&Vec::from_iter(texts.iter().map(|text| json!({ "text": text, "label": "a" }))))
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -143,6 +148,23 @@ impl Workdir {
         let message = run.stderr.lines().skip_while(|line| !line.starts_with("error: "));
         assert!(message.count() >= 2, "{line} offers no cure:\n{}", run.stderr);
         assert_eq!(self.listing(), before, "{line} left a file behind");
+    }
+
+    /// The features that each row of docs.parquet gets, if they are dense or a sequence.
+    #[track_caller]
+    pub fn features(&self, featurizer: &str) -> Vec<Vec<f64>> {
+        let rows = self.rows(&format!("featurize {featurizer} docs.parquet"));
+        rows.iter().map(|row| numbers(&row["features"])).collect()
+    }
+
+    /// The probabilities of all rows, end to end.
+    #[track_caller]
+    pub fn probabilities(&self, arguments: &str) -> Vec<f64> {
+        self.ok(&format!("predict {arguments} -o answers.parquet"));
+        self.rows("ingest table answers.parquet")
+            .iter()
+            .flat_map(|row| numbers(&row["source_probabilities"]))
+            .collect()
     }
 
     /// Takes docs.parquet to split.parquet, features.parquet and model.safetensors.
