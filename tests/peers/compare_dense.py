@@ -41,13 +41,12 @@ def features_file(bench: Bench) -> Path:
     return bench.folder("dense") / "features.parquet"
 
 
-def svd(bench: Bench) -> list[Result]:
+def svd(ngrams: list[str], bench: Bench) -> list[Result]:
     # The default limit on features differs with --svd, so it is given.
     tfidf: list[Argument] = [
         "tfidf",
         prepare(bench, "reuters"),
-        "--words=1",
-        "--chars=none",
+        *ngrams,
         "--max-features=30000",
     ]
     quire, percent = featurize_and_read(bench, r"explains ([\d.]+)%", *tfidf, f"--svd={SVD_DIMENSIONS}")
@@ -140,7 +139,8 @@ DENSE = Group(
     f"after the last epoch, and Quire's during it. `load` reads {LOADED_WORDS:,} x {settings.DIMENSIONS} "
     "vectors from text.",
     {
-        "svd": svd,
+        "svd-words": partial(svd, ["--words=1", "--chars=none"]),
+        "svd-ngrams": partial(svd, []),
         "skip-gram": partial(word2vec, []),
         "cbow": partial(word2vec, ["--cbow"]),
         "glove": glove,

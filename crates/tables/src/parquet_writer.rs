@@ -19,8 +19,10 @@ use crate::files::{Fingerprint, Output};
 use crate::seal::{self, Seal};
 use crate::{Error, IoContext, Metadata, Result, columns, metadata};
 
-/// Squeezes only what plainly repeats. Level 1 halves prose, but takes longer than all the rest of a stage.
-const ZSTD_LEVEL: i32 = -30;
+/// Level 1 saves more on prose, but takes longer than all the rest of ingest.
+const ZSTD_LEVEL: i32 = -5;
+/// Features barely compress, and trying would take longer than computing them.
+const ZSTD_LEVEL_OF_FEATURES: i32 = -30;
 
 pub(crate) struct ParquetFile {
     path: PathBuf,
@@ -96,9 +98,11 @@ fn properties(schema: &Schema) -> Result<WriterProperties, ParquetError> {
         .set_offset_index_disabled(true)
         .set_write_batch_size(1 << 13);
     for leaf in ArrowSchemaConverter::new().with_coerce_types(true).convert(schema)?.columns() {
-        if [columns::LABEL, columns::LABELS, columns::SPLIT, columns::PREDICTED]
-            .contains(&leaf.path().parts()[0].as_str())
-        {
+        let name = leaf.path().parts()[0].as_str();
+        if columns::is_features(name) || name == columns::PROBABILITIES {
+            let fastest = Compression::ZSTD(ZstdLevel::try_new(ZSTD_LEVEL_OF_FEATURES)?);
+            properties = properties.set_column_compression(leaf.path().clone(), fastest);
+        } else if [columns::LABEL, columns::LABELS, columns::SPLIT, columns::PREDICTED].contains(&name) {
             properties = properties.set_column_dictionary_enabled(leaf.path().clone(), true);
         }
     }

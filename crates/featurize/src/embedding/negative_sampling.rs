@@ -13,8 +13,8 @@ use super::replicas::{self, Replica};
 
 /// Merging costs time and a little quality, so only a large corpus has many replicas.
 const TOKENS_PER_REPLICA: usize = 4_000_000;
-/// The most tokens that a replica reads between merges.
-const ROUND_TOKENS: usize = 65_536;
+/// The most tokens that a skip-gram replica reads between merges.
+const ROUND_TOKENS: usize = 22_000;
 const LAST_RATE: f32 = 1e-4;
 
 pub(crate) struct Objective {
@@ -62,7 +62,8 @@ pub(crate) fn train(
     // Each replica walks its own stretch of the text, so that a round mixes distant parts.
     let count = (tokens / TOKENS_PER_REPLICA).next_power_of_two().clamp(2, 16);
     let stretch = tokens.div_ceil(count);
-    let round_tokens = (stretch / 16).clamp(256, ROUND_TOKENS);
+    // CBOW does much less work on a token, so its rounds must be longer to repay copying the rows.
+    let round_tokens = (stretch / 48).clamp(128, ROUND_TOKENS) * if objective.cbow { 9 } else { 1 };
     let rounds = stretch.div_ceil(round_tokens);
     let mut replicas: Vec<Replica> = (0..count).map(|_| Replica::new(2 * vocabulary, width)).collect();
     let progress = console::progress("training vectors", Some(epochs * rounds));
