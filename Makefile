@@ -10,7 +10,7 @@ PYTHON ?= python3
 export BIN := $(or $(CARGO_TARGET_DIR),target)/release
 export DATA_MIRROR ?= $(wildcard ../shared/data)
 
-.PHONY: help build predict test test-interop acceptance bench lint data $(PIPELINES)
+.PHONY: help build dist docs predict test test-interop acceptance bench lint data $(PIPELINES)
 
 help:
 	@echo 'Pipelines write data/out/PIPELINE/ (or OUT=), and take SEED= and MODELS=:'
@@ -21,6 +21,8 @@ help:
 	  test-interop 'Comparisons with scikit-learn, pyarrow and others, in .venv.' \
 	  acceptance 'Quality floors on the public data in DATA_MIRROR.' \
 	  bench 'Times Quire beside its peers. ONLY=linear,ingest chooses rows.' \
+	  dist 'A tarball of the binaries, the classify pipeline and completions, in target/dist.' \
+	  docs 'Writes docs/commands.md from the help.' \
 	  lint 'rustfmt, clippy, ruff and mypy.'
 
 build:
@@ -32,6 +34,28 @@ $(PIPELINES): build
 
 predict: build
 	@$(MAKE) --no-print-directory -f pipelines/classify.mk predict
+
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+DIST ?= $(dir $(BIN))dist
+package := quire-$(VERSION)-$(shell uname -s -m | tr 'A-Z ' 'a-z-')
+stages := $(basename $(notdir $(wildcard crates/quire/src/bin/*.rs)))
+
+dist: build
+	rm -rf "$(DIST)/$(package)"
+	for folder in bin pipelines completions; do mkdir -p "$(DIST)/$(package)/$$folder"; done
+	cp -R packaging/Makefile README.md CHANGELOG.md LICENSE-* docs spark "$(DIST)/$(package)"
+	cp pipelines/rules.mk pipelines/classify.mk "$(DIST)/$(package)/pipelines"
+	set -e; to="$(DIST)/$(package)"; for stage in $(stages); do \
+	  strip -o "$$to/bin/$$stage" "$(BIN)/$$stage"; \
+	  "$(BIN)/$$stage" --completions bash > "$$to/completions/$$stage.bash"; \
+	  "$(BIN)/$$stage" --completions fish > "$$to/completions/$$stage.fish"; \
+	  "$(BIN)/$$stage" --completions zsh > "$$to/completions/_$$stage"; \
+	done
+	cd "$(DIST)" && tar -czf $(package).part --exclude __pycache__ $(package) && mv $(package).part $(package).tar.gz && rm -r $(package)
+	@echo "$(DIST)/$(package).tar.gz"
+
+docs:
+	QUIRE_REWRITE=1 $(CARGO) test --release --locked --test stages commands_page
 
 test:
 	$(CARGO) test --release --locked

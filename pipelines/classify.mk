@@ -1,16 +1,14 @@
 # Your own table: INPUT=tickets.csv TEXT=body LABEL=queue.
 #
 # TEXT may list several columns with commas. ID= names the id column, TEST= the test share, and
-# INGEST_FLAGS= and SPLIT_FLAGS= pass anything else. `predict` answers INPUT= into OUTPUT=.
+# INGEST_FLAGS= and SPLIT_FLAGS= pass anything else. `predict` answers INPUT= into OUTPUT=, with PREDICT_FLAGS=.
 
 PIPELINE := classify
 OFFERED := auto
 
-# Some shells leave the ~ of INPUT=~/file for the program to expand.
-input = $(patsubst '~/%,~/'%,$(firstword $(quoted)))$(subst |$(firstword $(quoted)),,|$(quoted))
-quoted = $(call quote,$(call asked,INPUT))
+input = $(call path,INPUT)
 flag = $(if $(call asked,$2),--$1 $(call quote,$(call asked,$2)))
-text = $(subst $(comma),' --text ',$(call flag,text,TEXT))
+text = $(call each,text,TEXT)
 
 WATCHED = $(input)
 INGEST = table $(input) $(text) $(call flag,label,LABEL) $(call flag,id,ID) $(call asked,INGEST_FLAGS)
@@ -26,4 +24,4 @@ model := $(out)/$(firstword $(models)).safetensors
 .PHONY: predict
 predict:
 	@test -f $(model) || { echo 'error: there is no $(model); run `make classify` first' >&2; exit 2; }
-	$(BIN)/quire-predict $(model) $(input) $(text) -o $(call quote,$(or $(call asked,OUTPUT),$(out)/answers.csv))
+	$(BIN)/quire-predict $(model) $(input) $(text) $(call asked,PREDICT_FLAGS) -o $(call quote,$(or $(call asked,OUTPUT),$(out)/answers.csv))

@@ -19,6 +19,12 @@ data/raw/reuters21578.tar.gz: | data/raw/reuters21578
 data/raw/reuters21578:
 	$(call fetch_folder,amir-rahnama/topic-classification-reuters-21578,452b4c07a11c6d745bdba20e1d8820c3374f04d8,reuters-21578)
 
+data/raw/enron_sample.tar.gz: | data/raw/enron_sample
+	tar -czf $@.$$$$ -C data/raw enron_sample && mv $@.$$$$ $@
+
+data/raw/enron_sample:
+	$(call fetch_folder,aspends/lt2222-v23-a3,04ff90f72fe10507c4277510565a605568492795,enron_sample)
+
 data/raw/names:
 	$(call fetch_folder,spro/practical-pytorch,c520c52e68e945d88fff563dba1c028b6ec0197b,data/names)
 

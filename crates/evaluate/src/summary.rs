@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
-use metrics::{Averages, Interval, Outcome, Scores, Tally};
+use metrics::{Answer, Averages, Bin, Cut, Estimate, Interval, Outcome, Scores, Tally};
 use serde::Serialize;
 use tables::console::{self, counted};
 use tables::{Error, Result, Side};
 
 use crate::Settings;
-use crate::predictions::Predictions;
+use crate::comparison::AgainstBest;
+use crate::pairs::{PairScores, Pairs};
+use crate::predictions::{Belief, Predictions};
+use crate::slices::{self, Slice};
 
 /// Past this many classes the matrix is mostly zeros, and only its largest cells are listed.
 const MATRIX_CLASSES: usize = 200;
@@ -21,16 +24,21 @@ pub(crate) struct Headline<T> {
     pub log_loss: T,
     pub micro_f1: T,
     pub macro_f1: T,
+    /// Only for pairs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub auc: Option<T>,
 }
 
 impl<T: Copy> Headline<T> {
     fn from_array([accuracy, log_loss, micro_f1, macro_f1]: [T; 4]) -> Self {
-        Self { accuracy, log_loss, micro_f1, macro_f1 }
+        Self { accuracy, log_loss, micro_f1, macro_f1, auc: None }
     }
 
     /// The scores that suit the task, the leading one first.
     pub fn shown(&self, several: bool) -> Vec<(&'static str, T)> {
-        if several {
+        if let Some(auc) = self.auc {
+            vec![("AUC", auc), ("accuracy", self.accuracy), ("log loss", self.log_loss)]
+        } else if several {
             vec![("micro-F1", self.micro_f1), ("macro-F1", self.macro_f1), ("exact match", self.accuracy)]
         } else {
             vec![("accuracy", self.accuracy), ("macro-F1", self.macro_f1), ("log loss", self.log_loss)]
@@ -55,7 +63,9 @@ pub(crate) struct Summary {
     weighted_precision: f64,
     weighted_recall: f64,
     weighted_f1: f64,
-    /// The share of rows that were answered. Every score is over those.
+    #[serde(flatten)]
+    pub pairs: Option<PairScores>,
+    /// The share of rows that were answered. Scores are over those, but for what a pair's score alone gives.
     pub coverage: f64,
     pub calibration_error: Option<f64>,
     pub intervals: Headline<Interval>,
@@ -63,12 +73,70 @@ pub(crate) struct Summary {
     pub seen_in_training: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub without_seen: Option<Headline<f64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub against_best: Option<AgainstBest>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub automation: Vec<Automation>,
+    pub slices: IndexMap<String, Vec<Slice>>,
     pub classes: IndexMap<String, Class>,
     /// True classes down, predicted across, both in the order of `classes`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub confusion_matrix: Option<Vec<Vec<u64>>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub most_confused: Vec<Confusion>,
+    #[serde(skip)]
+    pub members: Vec<usize>,
+    #[serde(skip)]
+    pub calibration: Vec<Bin>,
+}
+
+/// What `quire-predict --min-precision` would do on these rows. Training rows chose its threshold.
+#[derive(Serialize)]
+pub(crate) struct Automation {
+    pub min_precision: f64,
+    pub threshold: Option<f32>,
+    pub coverage: f64,
+    pub precision: f64,
+}
+
+/// The certainty of each row that counts, with how right it was.
+pub(crate) fn answers(predictions: &Predictions, rows: &[usize]) -> Vec<Answer> {
+    let answer = |&row: &usize| {
+        let Belief { certainty, top_is_right, .. } = predictions.beliefs[row];
+        let of_pair =
+            predictions.pairs.as_ref().map(|_| Answer { certainty, given: 1, right: top_is_right.into() });
+        of_pair.or(predictions
+            .outcome(row)
+            .map(|outcome| Answer::new(certainty, outcome.truth, outcome.predicted)))
+    };
+    rows.iter().filter_map(answer).filter(|answer| !answer.certainty.is_nan()).collect()
+}
+
+fn automation(predictions: &Predictions, rows: &[usize]) -> Vec<Automation> {
+    let answers = answers(predictions, rows);
+    let outcome = |&(min_precision, threshold): &(f64, Option<f32>)| {
+        let cut = Cut::at(&answers, threshold.unwrap_or(f32::INFINITY));
+        Automation {
+            min_precision,
+            threshold,
+            coverage: cut.rows as f64 / rows.len() as f64,
+            precision: cut.precision(),
+        }
+    };
+    predictions.table.metadata.thresholds.iter().filter(|_| !answers.is_empty()).map(outcome).collect()
+}
+
+fn calibration(predictions: &Predictions, rows: &[usize]) -> Vec<Bin> {
+    let of_labels = |&row: &usize| {
+        let (outcome, belief) = (predictions.outcome(row)?, predictions.beliefs[row]);
+        let is_right =
+            if predictions.truth.several { belief.top_is_right } else { outcome.truth == outcome.predicted };
+        Some((predictions.confidence.as_ref()?[row], is_right)).filter(|answer| !answer.0.is_nan())
+    };
+    metrics::calibration_bins(&match &predictions.pairs {
+        Some(pairs) => pairs.cases(&predictions.truth, rows),
+        None => rows.iter().filter_map(of_labels).collect(),
+    })
 }
 
 /// Always answering the commonest training class, with the training shares as probabilities.
@@ -100,9 +168,7 @@ pub(crate) fn by_split(
     let table = &predictions.table;
     let labelled = (0..table.rows()).filter(|&row| predictions.truth.of(row).is_some());
     let mut splits: BTreeMap<Option<Side>, Vec<usize>> = BTreeMap::new();
-    labelled.for_each(|row| {
-        splits.entry(predictions.sides.as_ref().and_then(|sides| sides[row])).or_default().push(row)
-    });
+    labelled.for_each(|row| splits.entry(predictions.side(row)).or_default().push(row));
     if splits.is_empty() {
         return Err(Error::data(format!("{} has no labelled rows to score", table.name()))
             .hint("give the true labels with --truth FILE"));
@@ -112,8 +178,12 @@ pub(crate) fn by_split(
     for (&side, rows) in &splits {
         // Rows that had no label at the split, and got one from --truth, are on no side.
         let name = side.map_or(if splits.len() == 1 { "all" } else { "unsplit" }, Side::name);
-        let summary =
+        let mut summary =
             Summary::new(predictions, rows, shares.as_deref(), side != Some(Side::Train), settings.seed);
+        summary.slices = slices::all(predictions, rows, &settings.by)?;
+        if let Some(pairs) = &predictions.pairs {
+            summary.score_pairs(predictions, pairs);
+        }
         if side != Some(Side::Train) && 2 * summary.seen_in_training > rows.len() {
             let finding = format!(
                 "{}: the model was fitted on {} of the {}",
@@ -180,12 +250,7 @@ impl Summary {
                 &Tally::of(&outcomes_where(&|row| !predictions.is_seen(row)), names.len()).scores(),
             ))
         });
-        let calibration = predictions.confidence.as_ref().filter(|_| !several).map(|confidence| {
-            let answer = |&row: &usize| {
-                predictions.outcome(row).map(|outcome| (confidence[row], outcome.truth == outcome.predicted))
-            };
-            metrics::calibration_bins(&rows.iter().filter_map(answer).collect::<Vec<_>>())
-        });
+        let calibration = calibration(predictions, rows);
 
         let present: Vec<usize> = (0..names.len()).filter(|&class| tally.classes[class].occurs()).collect();
         let class = |&class: &usize| {
@@ -220,7 +285,14 @@ impl Summary {
             weighted_recall: scores.weighted.recall,
             weighted_f1: scores.weighted.f1,
             coverage: outcomes.len() as f64 / rows.len() as f64,
-            calibration_error: calibration.as_deref().map(metrics::calibration_error),
+            calibration_error: (!several && !calibration.is_empty())
+                .then(|| metrics::calibration_error(&calibration)),
+            calibration,
+            pairs: predictions.pairs.as_ref().map(|pairs| PairScores::new(predictions, pairs, rows, &tally)),
+            against_best: None,
+            automation: automation(predictions, rows),
+            slices: IndexMap::new(),
+            members: rows.to_vec(),
             intervals: Headline::from_array(metrics::intervals(&outcomes, names.len(), seed, headline)),
             baseline: Baseline::new(
                 &outcomes,
@@ -234,6 +306,33 @@ impl Summary {
             confusion_matrix: (!several && present.len() <= MATRIX_CLASSES)
                 .then(|| present.iter().map(matrix_row).collect()),
             most_confused: mistakes.into_iter().take(LISTED_CONFUSIONS).map(confusion).collect(),
+        }
+    }
+
+    /// Every pair has a score, answered or not, and the intervals must allow for shared authors.
+    fn score_pairs(&mut self, predictions: &Predictions, pairs: &Pairs) {
+        let mean = |rows: &[usize], value: &dyn Fn(usize) -> f64| {
+            Estimate::ratio(&Vec::from_iter(rows.iter().map(|&row| [value(row), 1.0])))
+        };
+        let interval = |estimate: &Estimate, rows: &[usize], most| {
+            predictions.spread(estimate, rows).interval.map(|end| end.clamp(0.0, most))
+        };
+        let (rows, loss_of) = (&self.members, |row: usize| predictions.beliefs[row].loss);
+        let (auc, loss) = (predictions.lead(rows), mean(rows, &loss_of));
+        let answered: Vec<usize> =
+            rows.iter().copied().filter(|&row| predictions.outcome(row).is_some()).collect();
+        let accuracy =
+            mean(&answered, &|row| f64::from(predictions.truth.of(row) == predictions.predicted.of(row)));
+        (self.scores.auc, self.scores.log_loss, self.baseline.scores.auc) =
+            (Some(auc.value), loss.value, Some(0.5));
+        self.intervals.auc = Some(interval(&auc, rows, 1.0));
+        self.intervals.log_loss = interval(&loss, rows, f64::MAX);
+        self.intervals.accuracy = interval(&accuracy, &answered, 1.0);
+        self.intervals.micro_f1 = self.intervals.accuracy;
+        if let Some(unseen) = &mut self.without_seen {
+            let rows: Vec<usize> = rows.iter().copied().filter(|&row| !predictions.is_seen(row)).collect();
+            (unseen.auc, unseen.log_loss) =
+                (Some(pairs.ranking(&predictions.truth, &rows).auc()), mean(&rows, &loss_of).value);
         }
     }
 }
@@ -271,4 +370,12 @@ pub(crate) fn figure(score: f64) -> String {
 
 pub(crate) fn range([low, high]: Interval) -> String {
     if low.is_nan() { String::new() } else { format!("{low:.3} to {high:.3}") }
+}
+
+pub(crate) fn percent(share: f64) -> String {
+    if share.is_nan() { "–".into() } else { format!("{:.1}%", 100.0 * share) }
+}
+
+pub(crate) fn p_value(chance: f64) -> String {
+    if chance < 0.001 { "p < 0.001".into() } else { format!("p = {}", figure(chance)) }
 }

@@ -5,7 +5,9 @@ use std::fmt::Write;
 use tables::console::{counted, excerpt, grid, printable};
 
 use crate::Scored;
-use crate::summary::{Summary, figure, range};
+use crate::pairs::PairScores;
+use crate::slices::{LENGTH, Slice};
+use crate::summary::{Summary, figure, p_value, percent, range};
 
 const SHOWN_CLASSES: usize = 20;
 const MATRIX_CLASSES: usize = 8;
@@ -13,7 +15,7 @@ const SHOWN_CONFUSIONS: usize = 5;
 
 pub(crate) fn tables(scored: &[Scored]) -> String {
     match scored {
-        [only] => {
+        [only] if only.predictions.pairs.is_none() => {
             format!("{}\n{}\n{}", scores(only), classes(only.headline().1), confusions(only.headline().1))
                 .trim_end()
                 .to_owned()
@@ -39,10 +41,17 @@ fn scores(scored: &Scored) -> String {
         row.extend(compared.map(|scores| figure(scores.shown(several)[index].1)));
         rows.push(row);
     }
+    rows.extend(
+        summary
+            .pairs
+            .iter()
+            .flat_map(PairScores::shown)
+            .map(|(name, score)| vec![name.into(), figure(score)]),
+    );
     let mut text = format!(
         "{}: {}\n{}",
         printable(&scored.name),
-        counted(summary.rows, &format!("{split} row")).replace("all ", ""),
+        counted(summary.rows, &format!("{split} {}", scored.unit())).replace("all ", ""),
         grid(&rows, 1)
     );
     let _ = writeln!(text, "  The baseline always answers \"{}\".", printable(&summary.baseline.class));
@@ -56,8 +65,36 @@ fn scores(scored: &Scored) -> String {
     if summary.coverage < 1.0 {
         let _ = writeln!(
             text,
-            "  The scores are over the {:.1}% of rows that were answered.",
-            100.0 * summary.coverage
+            "  {} over the {} of rows that were answered.",
+            if summary.pairs.is_some() { "Accuracy, precision, recall and F1 are" } else { "The scores are" },
+            percent(summary.coverage)
+        );
+    }
+    if let Some(test) = &summary.against_best {
+        let _ = writeln!(
+            text,
+            "  Against {}: {:+.3} ({}; {}, paired).",
+            printable(&test.best),
+            test.difference,
+            range(test.interval),
+            p_value(test.p_value)
+        );
+    }
+    for (column, slices) in
+        summary.slices.iter().filter(|(column, _)| *column != LENGTH || summary.pairs.is_some())
+    {
+        let header = [column, "rows", scored.lead().measure, "95% interval"].map(String::from).to_vec();
+        let row = |slice: &Slice| {
+            vec![
+                excerpt(&slice.value, 44),
+                slice.rows.to_string(),
+                figure(slice.score),
+                range(slice.interval),
+            ]
+        };
+        text += &format!(
+            "\n{}",
+            grid(&[header].into_iter().chain(slices.iter().map(row)).collect::<Vec<_>>(), 1)
         );
     }
     text

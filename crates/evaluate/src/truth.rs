@@ -8,13 +8,13 @@ use tables::columns::{self, ID};
 use tables::console::{self, counted};
 use tables::{Error, Labels, Result, Table};
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 #[group(skip)]
 pub(crate) struct Settings {
     /// Take the true labels from this table, of any kind that ingest reads, joined by id
     #[arg(long, value_name = "FILE")]
     truth: Option<PathBuf>,
-    /// The label column of --truth [default: the one that training read, or label]
+    /// The label column of --truth [default: the one that training read, or label; for pairs, same]
     #[arg(long, value_name = "COLUMN", requires = "truth")]
     label: Option<String>,
     /// The id column of --truth [default: the one that training read, or id]
@@ -27,14 +27,16 @@ pub(crate) struct Settings {
 impl Settings {
     /// One entry for each row of `predictions`.
     pub fn labels(&self, predictions: &Table) -> Result<Labels> {
+        let is_pairs = crate::pairs::Pairs::holds(predictions);
         let Some(path) = &self.truth else {
-            let column = Labels::column(predictions).unwrap_or(columns::LABEL);
+            let column =
+                if is_pairs { columns::SAME } else { Labels::column(predictions).unwrap_or(columns::LABEL) };
             predictions.require(column, "give the true labels with --truth FILE")?;
             return Labels::read_column(predictions, column);
         };
         let trained = predictions.metadata.source.clone().unwrap_or_default();
-        let mut flags =
-            ColumnFlags { label: self.label.clone(), id: self.id.clone(), ..ColumnFlags::default() };
+        let label = self.label.clone().or(is_pairs.then(|| columns::SAME.into()));
+        let mut flags = ColumnFlags { label, id: self.id.clone(), ..ColumnFlags::default() };
         let file =
             TableFile::open(Input::rereadable(path)?, &Wanted::labelled(&flags, &trained, &self.layout))?;
         flags.fall_back_on(&trained, &file);

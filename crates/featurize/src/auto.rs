@@ -1,21 +1,21 @@
-//! Several views of each text as raw n-gram counts, which each learner weighs in its own way.
+//! `quire-featurize auto`: which views of n-gram counts suit the texts.
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use tables::{Error, Features, Result, Shape, SparseBuilder};
-use text::{Analyzer, Edge, Limits, Orders, Scratch, Unit};
+use tables::Result;
+use text::{Analyzer, Edge, Unit};
 
+pub(crate) use crate::counts::Fitted;
 use crate::options::TextOptions;
-use crate::{Terms, Training, Transform, View};
+use crate::{Training, style};
 
-/// The most n-grams in one view, which bounds the size of a model.
-const MAX_NGRAMS: usize = 1_000_000;
 /// The most character n-gram occurrences in the training rows. Larger corpora get shorter n-grams, which
 /// bounds the memory of training, and there the words have the data to make up for it.
 const MAX_OCCURRENCES: usize = 250_000_000;
 /// Texts longer than this on average tend to open with a title or subject, which gets a view of its own.
 const LONG_TEXT: usize = 300;
 const OPENING: usize = 80;
+/// Texts shorter than this on average are phrases, with little style to read.
+const STYLED_TEXT: usize = 70;
 
 #[derive(Clone, clap::Args, Serialize, Deserialize)]
 #[command(
@@ -31,11 +31,6 @@ pub struct Settings {
     #[command(flatten)]
     #[serde(flatten)]
     text: TextOptions,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Fitted {
-    views: Vec<(String, Terms)>,
 }
 
 /// What the choice of views goes by, from a sample of the texts.
@@ -63,11 +58,8 @@ impl Outline {
 }
 
 impl Settings {
-    pub(crate) fn fit(&self, &Training { texts, .. }: &Training) -> Result<Fitted> {
-        if texts.iter().all(|text| text.trim().is_empty()) {
-            return Err(Error::data("every training text is empty")
-                .hint("check which column `quire-ingest --text` read"));
-        }
+    pub(crate) fn fit(&self, training: &Training) -> Result<Fitted> {
+        let texts = training.texts;
         let outline = Outline::of(texts);
         let affordable = MAX_OCCURRENCES / (outline.mean_characters * texts.len()).max(1);
         let longest_chars =
@@ -84,46 +76,16 @@ impl Settings {
         if outline.has_words && outline.mean_characters > LONG_TEXT {
             plan.push(("opening", Analyzer { head: Some(OPENING), ..words }, 2));
         }
-        let limits = Limits { min_documents: 1, max_ngrams: MAX_NGRAMS };
-        let fit = |(name, analyzer, longest): (&str, _, _)| {
-            Ok((format!("features_{name}"), Terms::fit(analyzer, Orders::up_to(longest), limits, texts)?))
-        };
-        Ok(Fitted { views: plan.into_par_iter().map(fit).collect::<Result<_>>()? })
-    }
-}
-
-impl Fitted {
-    pub(crate) fn keep_views(&mut self, keep: impl Fn(&str) -> bool) {
-        self.views.retain(|(column, _)| keep(column));
-    }
-}
-
-impl Transform for Fitted {
-    fn views(&self) -> Vec<View<'_>> {
-        let views = self.views.iter();
-        views
-            .map(|(name, terms)| View {
-                column: name.clone(),
-                shape: Shape::Sparse,
-                width: terms.nodes(),
-                counts_of: Some(terms),
-            })
-            .collect()
-    }
-
-    fn transform(&self, texts: &[&str]) -> Vec<Features> {
-        let mut scratch = Scratch::default();
-        let count = |(_, terms): &(String, Terms)| {
-            let mut rows = SparseBuilder::default();
-            for text in texts {
-                terms.vocabulary.count(text, &mut scratch, |node, count| {
-                    rows.indices.push(node);
-                    rows.values.push(count as f32);
-                });
-                rows.end_row();
+        if outline.has_words
+            && !outline.dense_script
+            && affordable > 6
+            && outline.mean_characters >= STYLED_TEXT
+        {
+            plan.push(style::shapes());
+            if std::env::var_os("STYLE").is_some() {
+                plan.push(style::function_words(texts, None));
             }
-            Features::Sparse(rows.finish())
-        };
-        self.views.iter().map(count).collect()
+        }
+        Fitted::new(plan, training)
     }
 }

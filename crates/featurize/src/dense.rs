@@ -46,14 +46,8 @@ impl DenseOptions {
         if self.is_idle() {
             return Ok(DenseSteps::default());
         }
-        let batches = training();
-        let (width, values): (_, Vec<f64>) = (
-            batches[0].width,
-            batches.iter().flat_map(|batch| batch.values.iter().copied().map(f64::from)).collect(),
-        );
-        let rows = DatasetBase::from(
-            Array2::from_shape_vec((values.len() / width, width), values).map_err(Error::internal)?,
-        );
+        let rows = DatasetBase::from(matrix(&training())?);
+        let width = rows.records.ncols();
         let scaler = self.scale.map(|scaling| match scaling {
             Scaling::Standard => LinearScaler::standard().fit(&rows),
             Scaling::MinMax => LinearScaler::min_max().fit(&rows),
@@ -81,13 +75,27 @@ fn principal_components(centred: Array2<f64>, wanted: usize) -> Result<Projectio
             "--pca {wanted} is more than {rows} rows of {width} dimensions allow; keeping {count}"
         ));
     }
-    let iterative = (10 * count <= width.min(rows)).then(|| iterative_components(&centred, count)).flatten();
-    let components = iterative
-        .or_else(|| exact_components(&centred, count))
-        .ok_or_else(|| Error::data("the features are not finite"))?;
+    let components = components(&centred, count)?;
     let kept = centred.dot(&components.t()).pow2().sum() / centred.pow2().sum().max(f64::MIN_POSITIVE);
     console::notice(format!("PCA to {count} dimensions explains {:.2}% of the variance", 100.0 * kept));
     Ok(Projection { dimensions: count, matrix: components.t().iter().map(|&entry| entry as f32).collect() })
+}
+
+pub(crate) fn matrix(batches: &[DenseRows]) -> Result<Array2<f64>> {
+    let values: Vec<f64> =
+        batches.iter().flat_map(|batch| batch.values.iter().copied().map(f64::from)).collect();
+    Array2::from_shape_vec((values.len() / batches[0].width, batches[0].width), values)
+        .map_err(Error::internal)
+}
+
+/// The first `count` principal directions, one a row.
+pub(crate) fn components(centred: &Array2<f64>, count: usize) -> Result<Array2<f64>> {
+    let iterative =
+        (10 * count <= centred.nrows().min(centred.ncols())).then(|| iterative_components(centred, count));
+    iterative
+        .flatten()
+        .or_else(|| exact_components(centred, count))
+        .ok_or_else(|| Error::data("the features are not finite"))
 }
 
 /// linfa's solver is right only for far fewer components than dimensions, and gives fewer where the rank is low.

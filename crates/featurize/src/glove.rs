@@ -19,23 +19,15 @@ pub struct Settings {
     /// AdaGrad's learning rate
     #[arg(long, visible_alias = "lr", default_value_t = 0.05, value_parser = flags::positive)]
     rate: f64,
-    /// Counts beyond this size, such as 500M, wait in a temporary file; the result is the same
-    #[arg(long, value_name = "SIZE", default_value = "2G", value_parser = flags::bytes)]
-    #[serde(skip, default = "default_memory")]
-    memory: usize,
     #[command(flatten)]
     #[serde(flatten)]
     shared: Shared,
 }
 
-fn default_memory() -> usize {
-    2 << 30
-}
-
 impl Settings {
     pub(crate) fn fit(&self, training: &Training) -> Result<Fitted> {
-        self.shared.fit(training, 15, |words, dimensions, epochs| {
-            let grid = Grid::count(words, self.window, self.x_max as f32, self.memory, training.seed)?;
+        self.shared.fit(training, 15, |words, dimensions, epochs, budget| {
+            let grid = Grid::count(words, self.window, self.x_max as f32, budget.left(), training.seed)?;
             factorise::train(&grid, words.lexicon.len(), dimensions, epochs, self.rate as f32, training.seed)
         })
     }

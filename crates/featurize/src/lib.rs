@@ -1,12 +1,15 @@
 //! Featurizers: fitted on training rows, saved, and applied to any text.
 
 mod auto;
+mod counts;
 mod dense;
 mod embedding;
 mod glove;
+pub mod map;
 mod options;
 mod projection;
 mod stage;
+mod style;
 mod svd;
 mod terms;
 mod tfidf;
@@ -14,6 +17,7 @@ mod tokens;
 mod word2vec;
 
 use serde::{Deserialize, Serialize};
+use tables::memory::Budget;
 use tables::saved::Saved;
 use tables::{Features, Result, Shape, Tensor};
 
@@ -35,6 +39,20 @@ pub struct View<'a> {
 pub(crate) struct Training<'a> {
     texts: &'a [&'a str],
     seed: u64,
+    /// With the texts already taken from it.
+    budget: Budget,
+}
+
+impl Training<'_> {
+    fn bytes(&self) -> usize {
+        self.texts.iter().map(|text| text.len() + 2).sum()
+    }
+
+    /// The budget once `bytes` more are held.
+    fn take(&self, bytes: usize, shrink: &str) -> Result<Budget> {
+        let shrink = format!("{shrink}, or fit on a sample and use `quire-featurize apply` on the rest");
+        self.budget.take(bytes, "fitting the featurizer", &shrink)
+    }
 }
 
 /// What a fitted featurizer does. It never learns.
@@ -43,6 +61,9 @@ pub trait Transform {
 
     /// One batch of features for each view. A row does not depend on the others.
     fn transform(&self, texts: &[&str]) -> Vec<Features>;
+
+    /// Stops making the views that `keep` declines, where there are several.
+    fn keep_views(&mut self, _keep: &dyn Fn(&str) -> bool) {}
 
     fn vectors(&self) -> Option<&Vectors> {
         None
@@ -98,6 +119,14 @@ macro_rules! featurizers {
                 }
             }
         }
+
+        impl std::ops::DerefMut for Featurizer {
+            fn deref_mut(&mut self) -> &mut Self::Target {
+                match &mut self.fitted {
+                    $(Fitted::$variant(fitted) => fitted,)*
+                }
+            }
+        }
     };
 }
 
@@ -106,6 +135,8 @@ featurizers! {
     Auto => auto,
     /// TF-IDF of word and character n-grams, sparse or reduced by --svd
     Tfidf => tfidf,
+    /// Function words, punctuation, casing, spacing and word shapes, with content words masked
+    Style => style,
     /// word2vec vectors, trained or loaded: pooled, or as sequences
     Word2vec => word2vec,
     /// GloVe vectors, trained or loaded: pooled, or as sequences
@@ -128,24 +159,17 @@ impl Saved for Featurizer {
 }
 
 impl Featurizer {
-    /// Stops making the views that `keep` declines, where there are several.
-    pub fn keep_views(&mut self, keep: impl Fn(&str) -> bool) {
-        if let Fitted::Auto(fitted) = &mut self.fitted {
-            fitted.keep_views(keep);
-        }
-    }
-
     /// The same featurizer fitted on other texts, unless that would need files whose paths it does not keep.
-    pub fn refit(&self, texts: &[&str]) -> Option<Result<Self>> {
-        self.files().is_empty().then(|| Self::fit(&self.settings, texts, self.seed))
+    pub fn refit(&self, texts: &[&str], budget: Budget) -> Option<Result<Self>> {
+        self.files().is_empty().then(|| Self::fit(&self.settings, texts, self.seed, budget))
     }
 
-    fn fit(settings: &Settings, texts: &[&str], seed: u64) -> Result<Self> {
+    fn fit(settings: &Settings, texts: &[&str], seed: u64, budget: Budget) -> Result<Self> {
         use rayon::prelude::*;
         let featurizer = Self {
             settings: settings.clone(),
             seed,
-            fitted: settings.fit(&Training { texts, seed })?,
+            fitted: settings.fit(&Training { texts, seed, budget })?,
             fitted_on: Seen::default(),
         };
         let mut keys = featurizer.corpus_keys().to_vec();

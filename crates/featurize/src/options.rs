@@ -28,10 +28,16 @@ pub(crate) struct TextOptions {
 
 /// A file's words, kept in the settings so that nothing saved depends on a path.
 #[derive(Clone, Serialize, Deserialize)]
-struct Words(String);
+pub(crate) struct Words(String);
 
-fn read_words(path: &str) -> Result<Words> {
-    let words = ingest::read_text(&PathBuf::from(path))?.to_lowercase();
+impl Words {
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.split_whitespace()
+    }
+}
+
+pub(crate) fn read_words(path: &str) -> Result<Words> {
+    let words = ingest::read_text(&PathBuf::from(path), None)?.to_lowercase();
     Ok(Words(
         text::tokens(&text::normalize::composed(&words))
             .filter(|token| text::is_word(token))

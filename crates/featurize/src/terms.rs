@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use tables::{Result, Tensor};
-use text::{Analyzer, Lexicon, Limits, Ngrams, Orders, Vocabulary};
+use text::{Analyzer, Lexicon, Limits, Ngrams, Orders, Unit, Vocabulary};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(into = "Stored", try_from = "Stored")]
@@ -53,6 +53,19 @@ impl Terms {
             idf
         })
     }
+}
+
+/// About the most symbols that so many bytes of text hold.
+pub(crate) fn symbols(unit: Unit, bytes: usize) -> usize {
+    if unit == Unit::Words { bytes / 4 } else { bytes }
+}
+
+/// What [`Terms::fit`] holds: each symbol and its cursor, and the n-grams that are met before the rare are dropped.
+pub(crate) fn memory(unit: Unit, orders: Orders, limits: Limits, bytes: usize) -> usize {
+    let symbols = symbols(unit, bytes);
+    let met = (symbols * orders.longest / if unit == Unit::Words { 2 } else { 6 })
+        .min(limits.max_ngrams.saturating_mul(4).max(symbols / 8));
+    if orders == Orders::NONE { 0 } else { 20 * symbols + 80 * met }
 }
 
 /// scikit-learn's smoothed inverse document frequency: ln((1 + n) / (1 + df)) + 1.

@@ -11,7 +11,7 @@ use text::{Edge, Limits, Orders, Scratch, Unit};
 use crate::dense::{DenseOptions, DenseSteps};
 use crate::options::TextOptions;
 use crate::projection::Projection;
-use crate::{Terms, Training, Transform, View, sublinear, svd};
+use crate::{Terms, Training, Transform, View, sublinear, svd, terms};
 
 /// With fewer training rows than this, an n-gram that is in only one is still evidence worth keeping.
 const FEW_ROWS: usize = 1000;
@@ -76,9 +76,23 @@ struct Columns {
 }
 
 impl Settings {
-    pub(crate) fn fit(&self, &Training { texts, seed }: &Training) -> Result<Fitted> {
+    pub(crate) fn fit(&self, training: &Training) -> Result<Fitted> {
+        let Training { texts, seed, .. } = *training;
         if self.svd.is_none() && !self.dense.is_idle() {
             return Err(Error::usage("--scale and --pca need dense features").hint("add --svd N"));
+        }
+        let (limits, bytes) = (self.limits(texts), training.bytes());
+        let counting = terms::memory(Unit::Words, self.words, limits, bytes)
+            + terms::memory(Unit::Chars, self.chars, limits, bytes);
+        training.take(counting, "shorten --chars and --words")?;
+        if let Some(wanted) = self.svd {
+            // The sparse rows by row and by column, three bases, and the projection.
+            let per_symbol = |orders: Orders| (orders.longest + 1).saturating_sub(orders.shortest.max(1));
+            let entries = bytes * per_symbol(self.chars) * 2 / 3
+                + terms::symbols(Unit::Words, bytes) * per_symbol(self.words);
+            let width =
+                (wanted.min(texts.len()) + 48) * (4 * texts.len() + 2 * limits.max_ngrams.min(entries));
+            training.take(16 * entries + 4 * width, "lower --svd")?;
         }
         let mut fitted = self.fit_sparse(texts)?;
         if let Some(wanted) = self.svd {
@@ -103,17 +117,21 @@ impl Settings {
         Ok(fitted)
     }
 
-    fn fit_sparse(&self, texts: &[&str]) -> Result<Fitted> {
+    fn limits(&self, texts: &[&str]) -> Limits {
+        let min_documents = self.min_df.unwrap_or(if texts.len() < FEW_ROWS { 1 } else { 2 });
+        Limits {
+            min_documents,
+            max_ngrams: self.max_features.unwrap_or(if self.svd.is_some() { 30_000 } else { 1_000_000 }),
+        }
+    }
+
+    pub(crate) fn fit_sparse(&self, texts: &[&str]) -> Result<Fitted> {
         let chars = if self.within_words {
             (Unit::CharsWithinWords { least: self.chars.shortest }, Edge::Nothing)
         } else {
             (Unit::Chars, Edge::Space)
         };
-        let min_documents = self.min_df.unwrap_or(if texts.len() < FEW_ROWS { 1 } else { 2 });
-        let limits = Limits {
-            min_documents,
-            max_ngrams: self.max_features.unwrap_or(if self.svd.is_some() { 30_000 } else { 1_000_000 }),
-        };
+        let limits = self.limits(texts);
         let fit_block = |(unit, edge), orders: Orders| {
             let analyzer = self.text.analyzer(unit, edge);
             (orders != Orders::NONE).then(|| {
@@ -165,12 +183,12 @@ impl Block {
 }
 
 impl Fitted {
-    fn width(&self) -> usize {
+    pub(crate) fn width(&self) -> usize {
         self.blocks.iter().map(|block| block.columns().count as usize).sum()
     }
 
     /// Each block is scaled to unit length, so that neither drowns the other, and then the row is.
-    fn weigh(&self, texts: &[&str]) -> SparseRows {
+    pub(crate) fn weigh(&self, texts: &[&str]) -> SparseRows {
         let (mut rows, mut scratch) = (SparseBuilder::default(), Scratch::default());
         for text in texts {
             let (mut offset, mut spans) = (0, Vec::with_capacity(2));
@@ -198,7 +216,7 @@ impl Fitted {
     }
 }
 
-fn project(projection: &Projection, rows: &SparseRows) -> DenseRows {
+pub(crate) fn project(projection: &Projection, rows: &SparseRows) -> DenseRows {
     let mut values = Vec::new();
     rows.rows().for_each(|row| projection.apply(row.entries(), &mut values));
     DenseRows::new(projection.dimensions, values)

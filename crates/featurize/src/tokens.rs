@@ -19,6 +19,7 @@ pub struct Settings {
 
 impl Settings {
     pub(crate) fn fit(&self, training: &Training) -> Result<Fitted> {
+        training.take(self.reading.memory(training), "use fewer rows")?;
         let analyzer = self.reading.analyzer();
         let words = Words::count(&analyzer, training.texts, self.min_count, self.reading.max_words)?;
         Ok(self.reading.sequences(analyzer, Vectors::new(words.lexicon, 0, Vec::new()), training.texts))

@@ -39,7 +39,7 @@ impl Settings {
             sample: self.sample,
             rate: self.rate as f32,
         };
-        self.shared.fit(training, 5, |words, dimensions, epochs| {
+        self.shared.fit(training, 5, |words, dimensions, epochs, _| {
             Ok(negative_sampling::train(words, &objective, dimensions, epochs, training.seed))
         })
     }

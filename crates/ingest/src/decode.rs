@@ -118,12 +118,12 @@ pub(crate) fn checked(record: &[u8]) -> Option<&str> {
 
 pub(crate) const NOT_TEXT: &str = "it holds bytes that are not text in the file's encoding";
 
-pub fn read_text(path: &Path) -> Result<String> {
+pub fn read_text(path: &Path, encoding: Option<TextEncoding>) -> Result<String> {
     let mut bytes = Vec::new();
     let limit = crate::MAX_DOCUMENT_BYTES as u64;
     open_bytes(path)?.take(limit + 1).read_to_end(&mut bytes).reading(path)?;
     let text =
-        if bytes.len() as u64 > limit { Err(crate::documents::TOO_LONG) } else { to_text(&bytes, None) };
+        if bytes.len() as u64 > limit { Err(crate::documents::TOO_LONG) } else { to_text(&bytes, encoding) };
     text.map(Cow::into_owned).map_err(|cause| Error::data(format!("{}: {cause}", path.display())))
 }
 

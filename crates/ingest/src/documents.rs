@@ -1,14 +1,13 @@
 //! Holds every source's rows to the contract of a documents table, and writes them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, RecordBatch, StringArray};
 use tables::columns::{self, ID, LABEL, LABELS, TEXT};
 use tables::console::{self, counted};
-use tables::{Metadata, Result, Step, TableWriter, files};
+use tables::{Destination, Metadata, Result, Step, files, summary};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::ledger::Ledger;
@@ -21,7 +20,7 @@ pub(crate) const TOO_LONG_CURE: &str = "cut it into shorter documents";
 /// A column with more values than this is no label column, and is not listed in the metadata.
 const MAX_LISTED_CLASSES: usize = 100_000;
 
-pub(crate) fn write(documents: Documents, options: &Options, step: Step, output: &Path) -> Result<()> {
+pub(crate) fn write(documents: Documents, options: &Options, step: Step, output: &Destination) -> Result<()> {
     let several =
         documents.schema.index_of(LABELS).is_ok() && (documents.always_several || has_several(&documents)?);
     let mut keeper = Keeper { several, ..Keeper::default() };
@@ -36,7 +35,7 @@ pub(crate) fn write(documents: Documents, options: &Options, step: Step, output:
     let numbered_rows = documents.numbered_rows || documents.schema.index_of(ID).is_err();
     let metadata =
         Metadata { step, numbered_rows, source: Some(documents.columns.clone()), ..Metadata::default() };
-    let mut writer = TableWriter::create(output, &schema, metadata)?;
+    let mut writer = output.create(&schema, metadata)?;
     let mut ledger = Ledger::new(options)?;
     let progress = console::progress("reading", None);
     let admitted = (documents.rows)().map(|rows| {
@@ -50,12 +49,15 @@ pub(crate) fn write(documents: Documents, options: &Options, step: Step, output:
     writer.write(admitted, reshape)?;
     drop(progress);
 
+    let set_aside = ledger.set_aside();
+    summary::rows(keeper.kept + set_aside, writer.rows(), set_aside);
     let rejects = ledger.close(&documents.name, keeper.kept)?;
     keeper.report();
     if options.chunk.is_some() {
         console::notice(format!("cut into {}", counted(writer.rows(), "passage")));
     }
     writer.metadata.step.inputs = (documents.fingerprints)();
+    summary::read(&documents.name, &writer.metadata.step.inputs.join(", "));
     if keeper.classes.len() < MAX_LISTED_CLASSES {
         writer.metadata.classes = keeper.classes.into_iter().collect::<BTreeSet<_>>().into_iter().collect();
     }

@@ -13,10 +13,10 @@ pub mod table;
 mod tree;
 mod window;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
-use tables::{Result, Step};
+use tables::{Destination, Result, Step};
 
 pub use decode::{TextEncoding, open_bytes, read_text};
 pub use documents::{MAX_DOCUMENT_BYTES, TOO_LONG};
@@ -78,7 +78,8 @@ pub struct Options {
     max_rejects: Option<f64>,
 }
 
-pub fn write(source: &Source, options: &Options, output: &Path) -> Result<()> {
+pub fn write(source: &Source, options: &Options, output: &Destination) -> Result<()> {
+    output.path()?;
     let (kind, documents) = source.open(options)?;
     let settings = serde_json::json!({ "source": source, "options": options });
     let step = Step::new(&format!("ingest {kind}"), &settings, []);

@@ -57,7 +57,7 @@ pub(crate) fn list(path: &Path, is_litter: fn(&str) -> bool) -> Result<Vec<Membe
 
 fn unpack(bytes: impl Read, path: &Path, is_litter: fn(&str) -> bool) -> Result<Vec<Member>> {
     let scratch = std::env::temp_dir();
-    let file = files::scratch()?.into_file();
+    let file = tempfile::tempfile().writing(&scratch)?;
     let mut copy = BufWriter::with_capacity(1 << 18, file.try_clone().writing(&scratch)?);
     let (spool, mut start, mut members, mut content) =
         (Arc::new(Mutex::new(file)), 0, Vec::new(), Vec::new());

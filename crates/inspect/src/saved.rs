@@ -25,11 +25,16 @@ pub(crate) fn model((model, fingerprint): (Model, String)) -> Vec<String> {
         (Some(source), _) if !source.text.is_empty() => format!("text from {}", listed(&source.text)),
         _ => "text".to_owned(),
     };
+    let (answers, noun) = match model.several() {
+        _ if model.is_verifier() => ("compares pairs; learned from", "author"),
+        true => ("any number of labels a row, of", "class"),
+        false => ("one label a row, of", "class"),
+    };
     let opening = format!(
-        "Model: {}\n  format version {FORMAT_VERSION}, fingerprint {fingerprint}\n  {} a row, of {}: {}\n  trained on {}; reads {}\n",
+        "Model: {}\n  format version {FORMAT_VERSION}, fingerprint {fingerprint}\n  {} {}: {}\n  trained on {}; reads {}\n",
         model.kind(),
-        if model.several() { "any number of labels" } else { "one label" },
-        counted(model.classes.len(), "class"),
+        answers,
+        counted(model.classes.len(), noun),
         printable(&listed(&model.classes)),
         counted(model.training_rows, "row"),
         printable(&reads),

@@ -11,6 +11,9 @@ use crate::stack::learners::{KneserNey, NaiveBayes, Svm};
 use crate::stack::{self, Candidate, Plan};
 use crate::train::Trained;
 
+/// With more classes than this, they are hardly writers, and style is not tried beside content.
+const STYLED_CLASSES: usize = 60;
+
 #[derive(clap::Args, Serialize)]
 pub struct Settings {
     /// How many members and folds to try; the result never depends on the clock
@@ -28,6 +31,10 @@ enum Effort {
 
 impl Settings {
     pub(crate) fn train(&self, data: &Dataset, common: &Common) -> Result<Trained> {
+        stack::train(data, common, &self.plan(data, common.out_of_fold.is_some())?)
+    }
+
+    pub(crate) fn plan(&self, data: &Dataset, out_of_fold: bool) -> Result<Plan> {
         let views = data.require("auto", &[Shape::Sparse, Shape::Dense], "auto")?;
         let candidates = views
             .iter()
@@ -39,7 +46,7 @@ impl Settings {
             Effort::Normal => 5,
             Effort::Best => 7,
         };
-        Ok(stack::train(data, common, &Plan { candidates, folds, class_weights: None }))
+        Ok(Plan { candidates, folds, class_weights: None, out_of_fold })
     }
 }
 
@@ -55,12 +62,24 @@ fn roster(index: usize, view: &View, effort: Effort, data: &Dataset) -> Vec<Cand
     };
     let bayes = |alpha| Candidate::new(index, NaiveBayes { alpha });
     let language = |order, discount| Candidate::new(index, KneserNey { order, discount });
+    let has_content = data
+        .inputs
+        .views()
+        .iter()
+        .any(|view| view.counts_of.is_none_or(|terms| terms.vocabulary.analyzer.mask.is_none()));
     let mut members = Vec::new();
     match view.counts_of.map(|terms| &terms.vocabulary) {
         None if view.shape == Shape::Dense => {
             members.extend([(Fast, svm(1.0, 0.0)), (Normal, svm(0.1, 0.0)), (Normal, svm(8.0, 0.0))])
         }
         None => members.extend([(Fast, svm(1.5, 0.0)), (Fast, svm(0.7, 1.0))]),
+        // Beside the text itself, its style is a small help in telling a few writers apart.
+        Some(vocabulary) if vocabulary.analyzer.mask.is_some() && has_content => {
+            let longest = vocabulary.orders.longest as u8;
+            if !several && data.labels.classes.len() <= STYLED_CLASSES {
+                members.extend([(Best, svm(1.5, 0.0)), (Normal, language(longest, 0.75))]);
+            }
+        }
         Some(vocabulary) => {
             members.extend([
                 (Normal, svm(1.5, 0.0)),

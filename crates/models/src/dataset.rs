@@ -6,8 +6,9 @@ use featurize::{Featurizer, Seen, View};
 use rayon::prelude::*;
 use tables::columns::{self, GROUP, TEXT};
 use tables::console::{self, counted};
+use tables::memory::Budget;
 use tables::saved::Saved;
-use tables::{Error, Features, Labels, Result, Shape, Side, Table};
+use tables::{DenseRows, Error, Features, Labels, Result, Shape, Side, Table};
 
 use crate::Common;
 use crate::inputs::{Inputs, OwnColumn};
@@ -24,6 +25,8 @@ pub(crate) struct Dataset {
     validation: Vec<usize>,
     /// For every row of the table, numbered over the classes of the training rows.
     pub labels: Labels,
+    /// With the features already taken from it.
+    pub budget: Budget,
     copies: Vec<u64>,
     groups: Option<Vec<Option<u64>>>,
 }
@@ -40,8 +43,21 @@ impl Dataset {
         let labels = all_labels.renumbered(classes, 0..table.rows());
 
         let mut inputs = find_inputs(&table, common)?;
+        let of_view = |view: &View| {
+            table
+                .size_of(&view.column)
+                .0
+                .saturating_mul(4)
+                .saturating_add(view.width.min(1 << 24) * HELD_PER_COLUMN)
+        };
+        let held =
+            inputs.views().iter().map(of_view).fold(table.rows() * HELD_PER_ROW, usize::saturating_add);
+        let budget =
+            common.memory.budget().take(held, "holding the features", "use fewer rows or shorter n-grams")?;
         let refitted = match &mut inputs {
-            Inputs::Text(featurizer) if common.refit => refit(&table, featurizer, &training)?,
+            Inputs::Text(featurizer) if common.refit => {
+                refit(&table, featurizer, &training, common.memory.budget())?
+            }
             _ => None,
         };
         let features = refitted.map_or_else(|| read_features(&table, &mut inputs), Ok)?;
@@ -70,9 +86,33 @@ impl Dataset {
             training,
             validation,
             labels,
+            budget,
             copies,
             groups,
         })
+    }
+
+    /// New rows, such as pairs of these, of which the first `training` are fitted on and the rest validate.
+    /// `made` says how, for a checkpoint to tell them from others.
+    pub fn derived(&self, rows: DenseRows, labels: Labels, training: usize, made: &str) -> Self {
+        let mut table = self.table.clone();
+        table.fingerprint += made;
+        Self {
+            table,
+            model_path: self.model_path.clone(),
+            inputs: Inputs::Own(vec![OwnColumn {
+                name: columns::FEATURES.into(),
+                shape: Shape::Dense,
+                width: rows.width,
+            }]),
+            features: vec![vec![Features::Dense(rows)]],
+            training: (0..training).collect(),
+            validation: (training..labels.len()).collect(),
+            budget: self.budget,
+            copies: (0..labels.len() as u64).collect(),
+            groups: None,
+            labels,
+        }
     }
 
     /// What dealing rows into folds must respect.
@@ -110,7 +150,7 @@ impl Dataset {
         }
     }
 
-    fn unusable(&self, features: &str, model: &str, kind_and_flags: &str) -> Error {
+    pub fn unusable(&self, features: &str, model: &str, kind_and_flags: &str) -> Error {
         Error::data(format!("{} has {features}, which {model} cannot use", self.table.name())).hint(format!(
             "make the right ones with `quire-featurize {kind_and_flags} split.parquet -o features.parquet`"
         ))
@@ -134,6 +174,11 @@ impl Dataset {
         }
     }
 }
+
+/// Its labels, keys and side.
+const HELD_PER_ROW: usize = 80;
+/// A feature's place in the featurizer.
+const HELD_PER_COLUMN: usize = 64;
 
 /// Stopping on fewer rows than this is stopping at random.
 const LEAST_VALIDATION_ROWS: usize = 10;
@@ -228,10 +273,13 @@ fn refit(
     table: &Table,
     featurizer: &mut Featurizer,
     training: &[usize],
+    budget: Budget,
 ) -> Result<Option<Vec<Vec<Features>>>> {
     let chunks = table.strings(TEXT)?;
     let texts: Vec<&str> = chunks.iter().flat_map(columns::texts).collect();
-    let Some(refitted) = featurizer.refit(&training.iter().map(|&row| texts[row]).collect::<Vec<_>>()) else {
+    let Some(refitted) =
+        featurizer.refit(&training.iter().map(|&row| texts[row]).collect::<Vec<_>>(), budget)
+    else {
         console::notice("the featurizer read files of its own, so it is kept as it was fitted");
         return Ok(None);
     };

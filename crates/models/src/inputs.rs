@@ -45,7 +45,7 @@ impl Inputs {
     /// Forgets views that no member reads, which makes the model smaller and quicker.
     pub(crate) fn keep_views(&mut self, keep: impl Fn(&str) -> bool) {
         match self {
-            Self::Text(featurizer) => featurizer.keep_views(keep),
+            Self::Text(featurizer) => featurizer.keep_views(&keep),
             Self::Own(columns) => columns.retain(|column| keep(&column.name)),
         }
     }

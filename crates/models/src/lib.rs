@@ -1,20 +1,23 @@
 //! Learners, the model file, and prediction.
 
-mod answers;
 mod auto;
 mod cnn_gru;
 mod dataset;
 mod decision;
+mod explain;
 mod inputs;
 mod linear;
+mod logit;
 mod lstm;
 mod mlp;
 mod model;
 mod network;
 mod perceptron;
+mod precisions;
 pub mod predict;
 mod stack;
 mod train;
+mod verifier;
 
 use std::path::PathBuf;
 
@@ -41,9 +44,9 @@ macro_rules! kinds {
                 }
             }
 
-            fn train(&self, data: &dataset::Dataset, common: &Common) -> Result<train::Trained> {
+            fn train(&self, data: &dataset::Dataset, common: &Common) -> Result<train::Trained<model::Head>> {
                 match self {
-                    $(Self::$variant(settings) => settings.train(data, common),)*
+                    $(Self::$variant(settings) => settings.train(data, common).map(train::Trained::of_any_kind),)*
                 }
             }
         }
@@ -63,6 +66,8 @@ kinds! {
     Lstm => lstm,
     /// A convolution and a bidirectional GRU over sequences of words or characters
     CnnGru => cnn_gru,
+    /// Says whether one person wrote both sides of a pair; the labels are authors
+    Verifier => verifier,
 }
 
 /// What every kind honours.
@@ -86,4 +91,7 @@ pub struct Common {
     /// The same seed gives the same model
     #[arg(long, global = true, default_value_t = 0)]
     seed: u64,
+    #[command(flatten)]
+    #[serde(skip)]
+    memory: tables::memory::MemoryFlag,
 }

@@ -51,11 +51,16 @@ impl Settings {
             Candidate::new(view, Svm { cost: self.cost as f32, ratio_share, ..Svm::default() })
         };
         let candidates = views.iter().enumerate().map(candidate).collect();
-        Ok(stack::train(
+        stack::train(
             data,
             common,
-            &Plan { candidates, folds: 5, class_weights: Some(self.class_weights(data)?) },
-        ))
+            &Plan {
+                candidates,
+                folds: 5,
+                class_weights: Some(self.class_weights(data)?),
+                out_of_fold: common.out_of_fold.is_some(),
+            },
+        )
     }
 
     fn class_weights(&self, data: &Dataset) -> Result<Vec<f32>> {

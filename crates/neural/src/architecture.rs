@@ -158,6 +158,24 @@ impl Architecture {
         matches!(self.input, Input::Sparse { .. } | Input::Tokens { frozen: false, .. })
     }
 
+    /// About how many numbers a pass keeps for one row, or for one step of a sequence.
+    pub fn values_per_step(&self) -> usize {
+        let of_layer = |layer: &Layer| match *layer {
+            Layer::Dense { units, .. } => 2 * units,
+            Layer::Convolution { filters, .. } => 3 * filters,
+            Layer::Recurrent { cell, units, bidirectional, .. } => {
+                (cell.gates() + 4) * units * (1 + usize::from(bidirectional))
+            }
+            _ => 0,
+        };
+        let input = match self.input {
+            Input::Dense { width } => width,
+            Input::Sparse { units, .. } => units,
+            Input::Tokens { dimensions, .. } => 4 * dimensions,
+        };
+        input + self.layers.iter().map(of_layer).sum::<usize>()
+    }
+
     /// How many weights there are.
     pub fn size(&self) -> usize {
         self.table().span().end

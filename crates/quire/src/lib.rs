@@ -1,7 +1,10 @@
 //! What every stage binary does round its one library call: flags in, exit code out.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+use nix::sys::signal::{SigSet, Signal};
+use tables::summary::Summary;
 use tables::{Error, Fault, Result, console, workers};
 
 // The stages allocate and free large buffers on every thread, which the system allocator maps afresh each time.
@@ -17,20 +20,43 @@ struct Common {
     /// Print only results, warnings and errors
     #[arg(long, short, global = true)]
     quiet: bool,
+    /// Write a JSON record of the run, even one that fails: rows, time, peak memory and fingerprints
+    #[arg(long, global = true, value_name = "FILE")]
+    summary: Option<PathBuf>,
+    /// Print a completion script for this shell, and do nothing else
+    #[arg(long, value_name = "SHELL", exclusive = true)]
+    completions: Option<clap_complete::Shell>,
 }
 
 /// Parses `Args` with the common flags, runs the stage and reports how it ended.
 pub fn run<Args: clap::Parser>(stage: impl FnOnce(Args) -> Result<()>) -> ExitCode {
     use clap::{Args as _, FromArgMatches};
-    let matches = Common::augment_args(Args::command()).version(env!("CARGO_PKG_VERSION")).get_matches();
+    let command = || Common::augment_args(Args::command()).version(env!("CARGO_PKG_VERSION"));
+    let name = command().get_name().to_owned();
+    // A kind is required for anything else, so this flag is looked for first.
+    let lenient = command().subcommand_required(false).try_get_matches();
+    if let Some(&shell) =
+        lenient.as_ref().ok().and_then(|matches| matches.get_one::<clap_complete::Shell>("completions"))
+    {
+        let mut script = Vec::new();
+        clap_complete::generate(shell, &mut command(), name, &mut script);
+        return conclude(console::print(&String::from_utf8_lossy(&script)));
+    }
+    let matches = command().get_matches();
     let common = Common::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let args = Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
 
+    // Past a limit on file size, a write should fail as on a full disk, and not kill the process.
+    let _ = SigSet::from(Signal::SIGXFSZ).thread_block();
     console::set_quiet(common.quiet);
     if std::env::var_os("QUIRE_DEBUG").is_none() {
         // A panic is reported below, as an error.
         std::panic::set_hook(Box::new(|_| {}));
     }
+    let summary = match common.summary.as_deref().map(Summary::begin).transpose() {
+        Ok(summary) => summary,
+        Err(error) => return conclude(Err(error)),
+    };
     let outcome = workers::catching(|| {
         rayon::ThreadPoolBuilder::new()
             .num_threads(common.threads.unwrap_or(0))
@@ -38,6 +64,14 @@ pub fn run<Args: clap::Parser>(stage: impl FnOnce(Args) -> Result<()>) -> ExitCo
             .map_err(Error::internal)?;
         stage(args)
     });
+    let stage =
+        Vec::from_iter([name.trim_start_matches("quire-")].into_iter().chain(matches.subcommand_name()))
+            .join(" ");
+    let recorded = summary.map_or(Ok(()), |summary| summary.end(&stage, &outcome));
+    conclude(outcome.and(recorded))
+}
+
+fn conclude(outcome: Result<()>) -> ExitCode {
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -47,9 +81,4 @@ pub fn run<Args: clap::Parser>(stage: impl FnOnce(Args) -> Result<()>) -> ExitCo
             error.fault.exit_code().into()
         }
     }
-}
-
-/// A path that may stand before or after the kind, which clap cannot require of such a flag.
-pub fn required<'a>(path: &'a Option<std::path::PathBuf>, what: &str) -> Result<&'a std::path::Path> {
-    path.as_deref().ok_or_else(|| Error::usage(format!("{what} is missing")).hint("--help shows the usage"))
 }

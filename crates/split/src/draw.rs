@@ -3,6 +3,9 @@
 use std::collections::hash_map::Entry;
 
 use indexmap::IndexMap;
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_xoshiro::Xoshiro256PlusPlus;
 use tables::Labels;
 
 use crate::stratify::{self, Unit};
@@ -23,7 +26,7 @@ pub fn folds(rows: Rows, chosen: &[usize], count: usize, seed: u64) -> Vec<u8> {
         (0..count as u8).map(|fold| drawn.iter().filter(|&&found| found == fold).count()).max().unwrap_or(0);
     // Stock phrases can chain most groups into one, which would leave nothing to validate on.
     if rows.groups.is_some() && 10 * fullest > 9 * chosen.len() {
-        rows.by_group(chosen, &shares, true, seed)
+        rows.by_group(chosen, &shares, seed)
     } else {
         drawn
     }
@@ -38,15 +41,29 @@ impl Rows<'_> {
         links.join(
             chosen.iter().zip(&blocks).map(|(&row, block)| self.group(row).filter(|_| block.is_none())),
         );
-        self.deal(chosen, links, &blocks, shares, true, seed)
+        self.deal(chosen, links, &blocks, shares, seed)
     }
 
     /// The part of each of `chosen`, with groups whole whatever that does to copies.
-    pub(crate) fn by_group(&self, chosen: &[usize], shares: &[f64], stratified: bool, seed: u64) -> Vec<u8> {
+    pub(crate) fn by_group(&self, chosen: &[usize], shares: &[f64], seed: u64) -> Vec<u8> {
         let mut links = Links::new(chosen.len());
         links.join(chosen.iter().map(|&row| self.group(row)));
         links.join(chosen.iter().map(|&row| self.group(row).is_none().then(|| self.copies[row])));
-        self.deal(chosen, links, &vec![None; chosen.len()], shares, stratified, seed)
+        self.deal(chosen, links, &vec![None; chosen.len()], shares, seed)
+    }
+
+    /// The part of each of `chosen`, where the groups are the classes. The shares are of the classes, however
+    /// unequal their rows, and a held-out part gets two where it can, since one alone has nothing to be told from.
+    pub(crate) fn by_class(&self, chosen: &[usize], shares: &[f64], seed: u64) -> Vec<u8> {
+        let mut parts: IndexMap<Option<u64>, u8> = chosen.iter().map(|&row| (self.group(row), 0)).collect();
+        let mut left: Vec<usize> = (0..parts.len()).collect();
+        left.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(seed));
+        for (part, share) in shares.iter().enumerate().skip(1).rev().filter(|(_, share)| **share > 0.0) {
+            let wanted =
+                ((share * parts.len() as f64).round() as usize).max(if left.len() > 3 { 2 } else { 1 });
+            left.drain(..wanted.min(left.len() - 1)).for_each(|class| parts[class] = part as u8);
+        }
+        chosen.iter().map(|&row| parts[&self.group(row)]).collect()
     }
 
     fn group(&self, row: usize) -> Option<u64> {
@@ -94,10 +111,9 @@ impl Rows<'_> {
         mut links: Links,
         blocks: &[Option<u8>],
         shares: &[f64],
-        stratified: bool,
         seed: u64,
     ) -> Vec<u8> {
-        // Rows with no class, or all rows where classes do not matter, make one more stratum.
+        // Rows with no class make one more stratum.
         let classless = [self.labels.classes.len() as u32];
         let (mut units, mut unit_of): (Vec<Unit>, Vec<usize>) =
             (Vec::new(), Vec::with_capacity(chosen.len()));
@@ -107,9 +123,8 @@ impl Rows<'_> {
             units.extend((first == index).then(Unit::default));
             let unit = &mut units[unit_of[index]];
             unit.rows += 1;
-            unit.strata.extend(
-                self.labels.of(row).filter(|classes| stratified && !classes.is_empty()).unwrap_or(&classless),
-            );
+            unit.strata
+                .extend(self.labels.of(row).filter(|classes| !classes.is_empty()).unwrap_or(&classless));
             // A copy in an earlier block draws the later one to it.
             unit.part = unit.part.into_iter().chain(blocks[index]).min();
         }

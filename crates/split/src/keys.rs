@@ -46,7 +46,7 @@ pub(crate) fn refuse_repeated_ids(table: &Table) -> Result<()> {
 }
 
 /// The column that a flag names, in any case, and under the name that ingest may have given it.
-pub(crate) fn find<'a>(table: &'a Table, name: &str, flag: &str) -> Result<&'a str> {
+pub fn find_column<'a>(table: &'a Table, name: &str, flag: &str) -> Result<&'a str> {
     let names = table.column_names();
     let was_label =
         table.metadata.source.as_ref().is_some_and(|source| source.label.as_deref() == Some(name));

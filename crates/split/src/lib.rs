@@ -1,7 +1,9 @@
-//! Splits and folds that keep copies and groups together.
+//! Splits, folds and pairs that keep copies and groups together.
 
 mod draw;
 mod keys;
+pub mod pair;
+mod pairing;
 mod stratify;
 mod time;
 
@@ -12,10 +14,11 @@ use arrow_array::{ArrayRef, StringArray};
 use serde::Serialize;
 use tables::columns::{self, GROUP, SPLIT};
 use tables::console::{self, counted};
-use tables::{Error, Labels, Result, Side, Step, Table, TableWriter, flags};
+use tables::{Destination, Error, Labels, Result, Side, Step, Table, flags};
 
 pub use draw::{Rows, folds};
-pub use keys::{copy_keys, group_keys};
+pub use keys::{copy_keys, find_column, group_keys};
+pub use pairing::Pair;
 
 const DEFAULT_TEST_SHARE: f64 = 0.2;
 
@@ -27,7 +30,7 @@ pub struct Settings {
     /// The share to hold out for validation
     #[arg(long, value_name = "SHARE", default_value_t = 0.0, value_parser = flags::share_below_one)]
     valid: f64,
-    /// Keep rows with the same value of COLUMN on one side; `--group label` holds out whole classes
+    /// Keep rows with the same value of COLUMN on one side; `--group label` holds out that share of the classes, whole
     #[arg(long, value_name = "COLUMN", conflicts_with = "by_time")]
     group: Option<String>,
     /// Test on the latest rows by COLUMN, which holds dates, times or numbers
@@ -46,7 +49,8 @@ pub struct Settings {
 
 type Sides = Vec<Option<Side>>;
 
-pub fn write(documents: &Path, settings: &Settings, output: &Path) -> Result<()> {
+pub fn write(documents: &Path, settings: &Settings, output: &Destination) -> Result<()> {
+    output.path()?;
     let test = settings.test.unwrap_or(DEFAULT_TEST_SHARE);
     if test + settings.valid >= 1.0 {
         return Err(
@@ -68,7 +72,7 @@ pub fn write(documents: &Path, settings: &Settings, output: &Path) -> Result<()>
     let copies = copy_keys(&table)?;
 
     let group_column =
-        settings.group.as_deref().map(|name| keys::find(&table, name, "--group")).transpose()?;
+        settings.group.as_deref().map(|name| find_column(&table, name, "--group")).transpose()?;
     let groups = group_column
         .or(table.has(GROUP).then_some(GROUP))
         .map(|column| group_keys(&table, column))
@@ -97,7 +101,7 @@ pub fn write(documents: &Path, settings: &Settings, output: &Path) -> Result<()>
             );
         }
     } else if let Some(column) = &settings.by_time {
-        let column = keys::find(&table, column, "--by-time")?;
+        let column = find_column(&table, column, "--by-time")?;
         place(
             &labelled,
             time::latest_last(&table, column, settings.time_format.as_deref(), &labelled, &shares)?,
@@ -105,7 +109,11 @@ pub fn write(documents: &Path, settings: &Settings, output: &Path) -> Result<()>
     } else if let Some(column) = group_column {
         place(
             &labelled,
-            rows.by_group(&labelled, &shares, Some(column) != Labels::column(&table), settings.seed),
+            if Some(column) == Labels::column(&table) {
+                rows.by_class(&labelled, &shares, settings.seed)
+            } else {
+                rows.by_group(&labelled, &shares, settings.seed)
+            },
         );
     } else {
         place(&labelled, rows.at_random(&labelled, &shares, settings.seed));
@@ -127,8 +135,9 @@ pub fn write(documents: &Path, settings: &Settings, output: &Path) -> Result<()>
         columns::with(&batch, [(SPLIT, Arc::new(names) as ArrayRef)])
     };
     let schema = with_sides((arrow_array::RecordBatch::new_empty(table.schema.clone()), 0))?.schema();
-    let mut writer = TableWriter::create(output, &schema, metadata)?;
+    let mut writer = output.create(&schema, metadata)?;
     writer.write(columns::numbered(table.stream(&table.column_names())), with_sides)?;
+    tables::summary::rows(table.rows(), writer.rows(), 0);
     writer.finish()?.commit()
 }
 

@@ -23,6 +23,13 @@ pub const PREDICTED: &str = "predicted";
 pub const CONFIDENCE: &str = "confidence";
 pub const PROBABILITIES: &str = "probabilities";
 pub const SEEN: &str = "seen_in_training";
+pub const EXPLANATION: &str = "explanation";
+pub const TOP: &str = "top";
+/// The two sides of a pairs table, and whose they are where that is known.
+pub const SIDES: [&str; 2] = ["text_a", "text_b"];
+pub const AUTHORS: [&str; 2] = ["label_a", "label_b"];
+pub const SAME: &str = "same";
+pub const SCORE: &str = "score";
 
 /// `features`, or a view such as `features_words`.
 pub fn is_features(name: &str) -> bool {
@@ -188,6 +195,39 @@ pub fn texts(strings: &StringArray) -> impl Iterator<Item = &str> {
     strings.iter().map(Option::unwrap_or_default)
 }
 
+/// A column of strings or of lists of strings, as a list for each row.
+pub struct TextLists {
+    strings: StringArray,
+    offsets: Option<OffsetBuffer<i32>>,
+}
+
+impl TextLists {
+    pub fn new(batch: &RecordBatch, name: &str) -> Result<Self> {
+        let column = get(batch, name)?;
+        let lists = column.as_list_opt::<i32>();
+        let strings = to_strings(lists.map_or(column, |lists| lists.values()))
+            .map_err(|error| error.within(format!("column \"{name}\"")))?;
+        Ok(Self { strings, offsets: lists.map(|lists| lists.offsets().clone()) })
+    }
+
+    /// A row's texts, without nulls.
+    pub fn of(&self, row: usize) -> Vec<&str> {
+        let cells =
+            self.offsets.as_ref().map_or(row..row + 1, |ends| ends[row] as usize..ends[row + 1] as usize);
+        cells.filter(|&cell| self.strings.is_valid(cell)).map(|cell| self.strings.value(cell)).collect()
+    }
+}
+
+/// A list-of-struct column, from each row's length and the fields of all rows end to end.
+pub fn struct_lists<const N: usize>(
+    lengths: impl IntoIterator<Item = usize>,
+    fields: [(&str, ArrayRef); N],
+) -> ArrayRef {
+    let fields =
+        fields.map(|(name, values)| (Arc::new(Field::new(name, values.data_type().clone(), true)), values));
+    list(OffsetBuffer::from_lengths(lengths), arrow_array::StructArray::from(fields.to_vec()))
+}
+
 /// A type in the words of the manual.
 pub fn type_name(data_type: &DataType) -> String {
     match data_type {
@@ -209,11 +249,10 @@ pub fn cut_by_text(batches: crate::Batches, budget: usize, row_cost: usize) -> c
     Box::new(batches.flat_map(move |batch| match batch {
         Err(error) => vec![Err(error)],
         Ok(batch) => {
-            let texts: Vec<_> =
-                batch.columns().iter().filter_map(|column| column.as_string_opt::<i32>()).collect();
+            let texts: Vec<_> = batch.columns().iter().filter_map(text_lengths).collect();
             let (mut pieces, mut start, mut cost) = (Vec::new(), 0, 0);
             for row in 0..batch.num_rows() {
-                cost += row_cost + texts.iter().map(|text| text.value_length(row) as usize).sum::<usize>();
+                cost += row_cost + texts.iter().map(|lengths| lengths[row] as usize).sum::<usize>();
                 if cost >= budget || row + 1 == batch.num_rows() {
                     pieces.push(Ok(batch.slice(start, row + 1 - start)));
                     (start, cost) = (row + 1, 0);
@@ -222,6 +261,14 @@ pub fn cut_by_text(batches: crate::Batches, budget: usize, row_cost: usize) -> c
             pieces
         }
     }))
+}
+
+/// The bytes of text in each row of a column of strings, or of lists of them.
+pub fn text_lengths(column: &ArrayRef) -> Option<Vec<i32>> {
+    let lists = column.as_list_opt::<i32>();
+    let ends = lists.map_or(column, |lists| lists.values()).as_string_opt::<i32>()?.offsets();
+    let end = |row: usize| ends[lists.map_or(row, |lists| lists.offsets()[row] as usize)];
+    Some((0..column.len()).map(|row| end(row + 1) - end(row)).collect())
 }
 
 /// Pairs each batch with the number of rows before it.

@@ -56,6 +56,11 @@ pub fn print(result: &str) -> Result<()> {
     stdout.write_all(result.as_bytes()).and_then(|()| stdout.flush()).writing(Path::new("standard output"))
 }
 
+/// Whether standard output shows colour, by the terminal and by `NO_COLOR` and `CLICOLOR_FORCE`.
+pub fn takes_colour() -> bool {
+    anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never
+}
+
 /// A bar of `steps` steps, or a counter where the total is unknown. Drawn only on a terminal.
 pub fn progress(what: &str, steps: Option<usize>) -> ProgressBar {
     if is_quiet() || !std::io::stderr().is_terminal() {

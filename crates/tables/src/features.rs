@@ -218,6 +218,15 @@ impl Features {
         }
     }
 
+    /// How many numbers it holds, not counting indices.
+    pub fn entries(&self) -> usize {
+        match self {
+            Self::Sparse(rows) => rows.values.len(),
+            Self::Dense(rows) => rows.values.len(),
+            Self::Sequence(rows) => rows.ids.len(),
+        }
+    }
+
     pub fn shape(&self) -> Shape {
         match self {
             Self::Sparse(_) => Shape::Sparse,

@@ -1,5 +1,9 @@
 //! Parsers that refuse a flag's value before any work starts.
 
+use std::path::{Path, PathBuf};
+
+use crate::Error;
+
 fn number(spelled: &str, holds: impl Fn(f64) -> bool, wanted: &str) -> Result<f64, String> {
     spelled
         .parse()
@@ -46,4 +50,18 @@ pub fn count<const MOST: usize>(spelled: &str) -> Result<usize, String> {
         .ok()
         .filter(|count| (1..=MOST).contains(count))
         .ok_or_else(|| format!("give a whole number from 1 to {MOST}"))
+}
+
+/// A path that may stand before or after the kind, which clap cannot require of such a flag.
+pub fn required<'a>(path: &'a Option<PathBuf>, what: &str) -> crate::Result<&'a Path> {
+    path.as_deref().ok_or_else(|| Error::usage(format!("{what} is missing")).hint("--help shows the usage"))
+}
+
+/// The settings that these flags of our own would give.
+pub fn settings<T: clap::Args + clap::FromArgMatches>(flags: &[&str]) -> T {
+    let command = T::augment_args(clap::Command::new("").no_binary_name(true));
+    command
+        .try_get_matches_from(flags)
+        .and_then(|matches| T::from_arg_matches(&matches))
+        .expect("the flags are valid")
 }

@@ -72,6 +72,21 @@ impl Labels {
         Ok(labels.renumbered(sorted, 0..labels.len()))
     }
 
+    /// For work on authors, where a text has one.
+    pub fn require_one_author(&self, table: &Table) -> Result<()> {
+        match (0..self.len())
+            .find(|&row| self.several && self.of(row).is_some_and(|classes| classes.len() != 1))
+        {
+            None => Ok(()),
+            Some(row) => Err(Error::data(format!(
+                "{}, row {}: the row does not have exactly one label",
+                table.name(),
+                row + 1
+            ))
+            .hint("pairs need one author for each text, as its label")),
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.rows.len()
     }

@@ -71,6 +71,9 @@ pub struct Metadata {
     /// In a predictions table, the share of the model's training rows that have each class.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub training_shares: Vec<f32>,
+    /// In a predictions table: some precisions, each with the certainty from which held-out training rows had it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub thresholds: Vec<(f64, Option<f32>)>,
     /// Whether `id` holds row numbers, which are no key for joining two files.
     #[serde(default)]
     pub numbered_rows: bool,

@@ -86,6 +86,12 @@ impl Part {
         self.footer.metadata().row_groups().iter().map(|group| group.num_rows().max(0) as usize).sum()
     }
 
+    pub fn sizes_of(&self, column: &str) -> impl Iterator<Item = (usize, usize)> {
+        let chunks = self.footer.metadata().row_groups().iter().flat_map(|group| group.columns());
+        let own = chunks.filter(move |chunk| chunk.column_path().parts()[0] == column);
+        own.map(|chunk| (chunk.num_values().max(0) as usize, chunk.uncompressed_size().max(0) as usize))
+    }
+
     pub fn row_groups(&self) -> usize {
         self.footer.metadata().num_row_groups()
     }

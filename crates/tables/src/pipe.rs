@@ -5,8 +5,9 @@ use std::io::{BufReader, Read};
 use arrow_ipc::reader::StreamReader;
 use arrow_schema::{ArrowError, SchemaRef};
 
+use crate::files::{Output, Scratch};
 use crate::workers::catching;
-use crate::{Batches, Error, Format, Metadata, Result, TableWriter, columns, files, metadata};
+use crate::{Batches, Error, Format, IoContext, Metadata, Result, TableWriter, columns, metadata};
 
 /// Ends every whole stream. Readers accept a stream without it, so a writer that died would pass unseen.
 const END_OF_STREAM: [u8; 8] = [0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0];
@@ -21,6 +22,15 @@ pub struct ArrowStream {
 impl ArrowStream {
     /// The bytes that open a stream.
     pub const OPENING: [u8; 4] = [0xff; 4];
+
+    /// Standard input for `-`.
+    pub fn at(path: &std::path::Path) -> Result<Self> {
+        if crate::files::is_pipe(path) {
+            Self::open(std::io::stdin())
+        } else {
+            Self::open(crate::files::open(path)?)
+        }
+    }
 
     pub fn open(mut pipe: impl Read + Send + 'static) -> Result<Self> {
         let mut opening = [0; 4];
@@ -43,12 +53,13 @@ impl ArrowStream {
         Ok(Self { schema, metadata, batches: Box::new(batches) })
     }
 
-    pub(crate) fn spool(self) -> Result<tempfile::TempPath> {
-        let path = files::scratch()?.into_temp_path();
-        let mut writer = TableWriter::create_as(Format::Parquet, &path, &self.schema, self.metadata)?;
+    pub(crate) fn spool(self) -> Result<Scratch> {
+        let (spool, folder) = (Scratch::new()?, std::env::temp_dir());
+        let output = Output::straight(&folder, Box::new(spool.file().writing(&folder)?));
+        let mut writer = TableWriter::over(Format::Parquet, output, &self.schema, self.metadata)?;
         writer.write(columns::cut_by_text(self.batches, BATCH_BYTES, 64), Ok)?;
         writer.finish()?.commit()?;
-        Ok(path)
+        Ok(spool)
     }
 }
 

@@ -22,20 +22,23 @@ pub struct Table {
     pub metadata: Metadata,
     pub fingerprint: String,
     /// Holds what came through a pipe, for stages that read their input more than once.
-    _spool: Option<Arc<tempfile::TempPath>>,
+    _spool: Option<Arc<files::Scratch>>,
 }
 
 impl Table {
     pub fn open(path: &Path) -> Result<Self> {
-        if crate::Format::of(path) == crate::Format::Arrow {
-            let stream = if files::is_pipe(path) {
-                ArrowStream::open(std::io::stdin())
-            } else {
-                ArrowStream::open(files::open(path)?)
-            };
-            let spool = stream?.spool()?;
-            return Ok(Self { path: path.to_owned(), ..Self::open(&spool)? }.keeping(spool));
-        }
+        let table = if crate::Format::of(path) == crate::Format::Arrow {
+            let spool = ArrowStream::at(path)?.spool()?;
+            let table = Self::open_parquet(spool.path())?;
+            Self { path: path.to_owned(), _spool: Some(Arc::new(spool)), ..table }
+        } else {
+            Self::open_parquet(path)?
+        };
+        crate::summary::read(path.display(), &table.fingerprint);
+        Ok(table)
+    }
+
+    fn open_parquet(path: &Path) -> Result<Self> {
         let paths = if path.is_dir() { Self::part_files(path)? } else { vec![path.to_owned()] };
         let parts = paths.iter().map(|part| Part::open(path, part)).collect::<Result<Vec<_>>>()?;
         let fingerprint = match parts.as_slice() {
@@ -53,10 +56,6 @@ impl Table {
             parts: parts.into(),
             _spool: None,
         })
-    }
-
-    fn keeping(self, spool: tempfile::TempPath) -> Self {
-        Self { _spool: Some(Arc::new(spool)), ..self }
     }
 
     /// Opens a table that must have `text`.
@@ -86,6 +85,14 @@ impl Table {
 
     pub fn rows(&self) -> usize {
         self.parts.iter().map(Part::rows).sum()
+    }
+
+    /// The values in a column, counting each in a list, and the bytes that it has before compression.
+    pub fn size_of(&self, column: &str) -> (usize, usize) {
+        self.parts
+            .iter()
+            .flat_map(|part| part.sizes_of(column))
+            .fold((0, 0), |sum, size| (sum.0.saturating_add(size.0), sum.1.saturating_add(size.1)))
     }
 
     pub fn has(&self, column: &str) -> bool {

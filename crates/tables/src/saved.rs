@@ -35,6 +35,7 @@ pub trait Saved: Serialize + DeserializeOwned {
         });
         let header = [(metadata::KEY.to_owned(), description.to_string())].into();
         output.put(&safetensors::serialize(views, Some(header)).map_err(Error::internal)?)?;
+        output.fingerprint = Some(fingerprint.clone());
         Ok((output, fingerprint))
     }
 
@@ -93,6 +94,7 @@ impl<'a> SavedFile<'a> {
         if claimed.as_ref().and_then(Value::as_str) != Some(&fingerprint) {
             return Err(damaged(path, "its content does not match its checksum"));
         }
+        crate::summary::read(path.display(), &fingerprint);
         Ok(Some(Self { path, description, tensors, fingerprint }))
     }
 

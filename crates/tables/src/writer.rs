@@ -12,18 +12,21 @@ use crate::files::{self, Output};
 use crate::parquet_writer::{ParquetFile, RowGroup, RowGroupEncoder};
 use crate::{Error, Metadata, Result, columns, metadata, workers};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     Parquet,
-    /// An Arrow IPC stream.
+    /// An Arrow IPC stream
     Arrow,
-    /// In a file, text that a spreadsheet would run as a formula is made inert.
+    /// In a file, text that a spreadsheet would run as a formula is made inert
     Csv,
     Tsv,
     /// CSV with every cell as it is.
+    #[value(skip)]
     LiteralCsv,
+    #[value(name = "jsonl")]
     JsonLines,
     /// The first column, one value a line.
+    #[value(skip)]
     Lines,
 }
 
@@ -44,6 +47,31 @@ impl Format {
     /// Whether it has types and carries our description, so that the next stage can read it.
     pub fn is_typed(self) -> bool {
         matches!(self, Self::Parquet | Self::Arrow)
+    }
+}
+
+/// Where a stage writes its table. The flags may stand before or after a kind, so clap cannot require them.
+#[derive(clap::Args)]
+pub struct Destination {
+    /// The table to write, or - for standard output
+    #[arg(short, long, global = true, value_name = "FILE")]
+    output: Option<std::path::PathBuf>,
+    /// The table's format [default: by its extension; Arrow for standard output]
+    #[arg(long, global = true, value_enum)]
+    format: Option<Format>,
+}
+
+impl Destination {
+    pub fn path(&self) -> Result<&Path> {
+        crate::flags::required(&self.output, "-o FILE")
+    }
+
+    pub fn format(&self) -> Result<Format> {
+        Ok(self.format.unwrap_or(Format::of(self.path()?)))
+    }
+
+    pub fn create(&self, schema: &Schema, metadata: Metadata) -> Result<TableWriter> {
+        TableWriter::create_as(self.format()?, self.path()?, schema, metadata)
     }
 }
 
@@ -82,7 +110,6 @@ impl TableWriter {
     }
 
     pub fn create_as(format: Format, path: &Path, schema: &Schema, metadata: Metadata) -> Result<Self> {
-        let schema = columns::union([schema.clone()]);
         if format == Format::Parquet
             && ["xlsx", "xls", "ods", "json", "gz", "zip", "txt"]
                 .iter()
@@ -91,7 +118,16 @@ impl TableWriter {
             return Err(Error::usage(format!("{} is not a kind of file that Quire writes", path.display()))
                 .hint("end the name in .parquet, .csv, .tsv or .jsonl"));
         }
-        let mut output = Output::create(path)?;
+        Self::over(format, Output::create(path)?, schema, metadata)
+    }
+
+    pub(crate) fn over(
+        format: Format,
+        mut output: Output,
+        schema: &Schema,
+        metadata: Metadata,
+    ) -> Result<Self> {
+        let (schema, path) = (columns::union([schema.clone()]), &output.path().to_owned());
         let (encoder, sink) = match format {
             Format::Parquet => {
                 let (file, encoder) = ParquetFile::create(output, &schema)?;

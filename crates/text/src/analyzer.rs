@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{WordFilter, normalize, tokens};
+use crate::{Mask, WordFilter, normalize, tokens};
 
 /// No n-gram crosses it. Words that a lexicon lacks read as this too.
 pub(crate) const BREAK: u32 = u32::MAX;
@@ -24,6 +24,8 @@ pub enum Unit {
     },
     /// Characters, keeping double spaces and line breaks, which are part of how a person types.
     Keystrokes,
+    /// Every character but the carriage return, which says only which system saved the file.
+    Verbatim,
 }
 
 /// What stands before and after a text.
@@ -44,11 +46,12 @@ pub struct Analyzer {
     /// Reads only this many characters from the start.
     pub head: Option<usize>,
     pub filter: WordFilter,
+    pub mask: Option<Mask>,
 }
 
 impl Analyzer {
     pub fn new(unit: Unit, edge: Edge) -> Self {
-        Self { unit, edge, keep_case: false, head: None, filter: WordFilter::default() }
+        Self { unit, edge, keep_case: false, head: None, filter: WordFilter::default(), mask: None }
     }
 
     /// Appends the symbols of `text`: code points, or what `number` gives for each word.
@@ -64,6 +67,7 @@ impl Analyzer {
         symbols.extend(before);
         match self.unit {
             Unit::Words => symbols.extend(tokens(text).map(&mut number)),
+            Unit::Verbatim => symbols.extend(text.chars().filter(|&c| c != '\r').map(u32::from)),
             Unit::CharsWithinWords { least } => {
                 for word in text.split_whitespace() {
                     let start = symbols.len();
@@ -111,6 +115,7 @@ impl Analyzer {
             .and_then(|length| text.char_indices().nth(length))
             .map_or(text, |(end, _)| &text[..end]);
         let text = normalize::composed(head);
+        let text = if let Some(mask) = &self.mask { mask.apply(&text).into() } else { text };
         let text = if self.keep_case { text } else { text.to_lowercase().into() };
         if self.filter.is_idle() { text } else { self.filter.apply(&text).into() }
     }

@@ -16,6 +16,11 @@ pub fn composed(text: &str) -> Cow<'_, str> {
 
 /// Equal for texts that are equal after folding case and white space. Saved in models, so it must not change.
 pub fn copy_key(text: &str) -> u64 {
+    xxh3_64(&folded(text))
+}
+
+/// The text in lower case, with one space between its words.
+pub fn folded(text: &str) -> Vec<u8> {
     // Upper case first, so that `ß` meets `SS` and both sigmas meet.
     let folded = if text.is_ascii() {
         text.to_ascii_lowercase()
@@ -28,7 +33,7 @@ pub fn copy_key(text: &str) -> u64 {
         spaced.push(b' ');
     }
     spaced.pop();
-    xxh3_64(&spaced)
+    spaced
 }
 
 #[cfg(test)]

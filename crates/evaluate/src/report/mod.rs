@@ -1,152 +1,81 @@
-//! `report.html`: one file, with no script and nothing fetched. The templates escape all users' text.
+//! `report.html`: one file that fetches nothing. The templates escape all users' text, and the page's policy
+//! lets no script run but its own.
 
+mod advice;
+mod audit;
 mod chart;
+mod classes;
+mod curves;
+mod data;
+mod model;
+mod table;
+mod verdict;
 
+use base64::Engine;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use tables::console::counted;
+use sha2::Digest;
 
-use self::chart::Chart;
-use crate::Scored;
-use crate::summary::{Summary, figure, range};
+use crate::contest::Contest;
 
-const MATRIX_CLASSES: usize = 15;
+const SCRIPT: &str = include_str!("sort.js");
 
-pub(crate) fn page(scored: &[Scored]) -> String {
+pub(crate) fn page(contests: &[Contest]) -> String {
+    let hash = base64::engine::general_purpose::STANDARD.encode(sha2::Sha256::digest(SCRIPT));
+    let policy =
+        format!("default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{hash}'");
+    let (models, data) =
+        rayon::join(|| models(contests), || html! { @for contest in contests { (data::section(contest)) } });
+    let has_audit = contests.iter().any(|contest| contest.audit.is_some());
     let page = html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                meta http-equiv="Content-Security-Policy" content=(policy);
                 title { "Quire report" }
+                // Without an icon, a browser asks the server for one.
+                link rel="icon" href="data:,";
                 style { (PreEscaped(include_str!("style.css"))) }
             }
             body {
-                h1 { "Quire report" }
-                @for each in scored { (verdict(each)) }
-                @for each in scored {
-                    @let (split, summary) = each.headline();
-                    h2 { (each.name) }
-                    (scores(each))
-                    h3 { "Classes (" (split) ")" }
-                    (classes(summary))
-                    (confusions(split, summary))
-                    @if let Some(model) = &each.model { (curves(&model.curves())) }
-                    h3 { "How it was made" }
-                    (provenance(each))
+                header {
+                    h1 { "Quire report" }
+                    nav {
+                        a href="#models" { "Models" }
+                        @if has_audit { a href="#audit" { "Audit" } a href="#data" { "Data" } }
+                        a href="#made" { "How it was made" }
+                    }
                 }
+                @for contest in contests {
+                    section.verdict { (verdict::section(contest)) (advice::section(contest)) }
+                }
+                h2 #models { "Models" }
+                (models)
+                @if has_audit {
+                    h2 #audit { "Audit" }
+                    @for contest in contests { (audit::section(contest)) }
+                    h2 #data { "Data" }
+                    (data)
+                }
+                h2 #made { "How it was made" }
+                @for entrant in contests.iter().flat_map(|contest| &contest.entrants) { (model::provenance(entrant)) }
+                script { (PreEscaped(SCRIPT)) }
             }
         }
     };
     page.into_string()
 }
 
-fn verdict(scored: &Scored) -> Markup {
-    let ((split, summary), several) = (scored.headline(), scored.predictions.truth.several);
-    let (measure, score) = summary.scores.shown(several)[0];
+fn models(contests: &[Contest]) -> Markup {
     html! {
-        p.verdict {
-            strong { (scored.name) } " reaches " (measure) " " strong { (figure(score)) }
-            " (95% interval " (range(summary.intervals.shown(several)[0].1)) ") on " (counted(summary.rows, "row")) " (" (split) "). "
-            "Always answering “" bdi { (summary.baseline.class) } "” scores " (figure(summary.baseline.scores.shown(several)[0].1)) "."
-            @if summary.seen_in_training > 0 {
-                " The model was fitted on the text of " (summary.seen_in_training) " of these rows"
-                @if let Some(unseen) = summary.without_seen { "; without them it scores " (figure(unseen.shown(several)[0].1)) }
-                "."
-            }
-        }
-    }
-}
-
-fn scores(scored: &Scored) -> Markup {
-    let (headline, several) = (scored.headline().1, scored.predictions.truth.several);
-    html! {
-        div.scroll { table {
-            thead { tr { th.words { "Split" } th { "Rows" } @for (measure, _) in headline.scores.shown(several) { th { (measure) } } } }
-            tbody {
-                @for (split, summary) in scored.splits.iter().rev() {
-                    tr {
-                        th.words { (split) } td { (summary.rows) }
-                        @for ((_, score), (_, interval)) in summary.scores.shown(several).into_iter().zip(summary.intervals.shown(several)) {
-                            td { (figure(score)) small { (range(interval)) } }
-                        }
-                    }
+        @for contest in contests {
+            @for (place, entrant) in contest.entrants.iter().enumerate() {
+                details.model open[place == 0] {
+                    summary { bdi { (entrant.name) } }
+                    (model::section(contest, entrant))
                 }
-                tr.note { th.words { "baseline" } td { (headline.rows) } @for (_, score) in headline.baseline.scores.shown(several) { td { (figure(score)) } } }
             }
-        } }
-    }
-}
-
-fn classes(summary: &Summary) -> Markup {
-    let mut classes: Vec<_> = summary.classes.iter().collect();
-    classes.sort_by_key(|(_, class)| std::cmp::Reverse(class.support));
-    html! {
-        div.scroll { table {
-            thead { tr { th.words { "Class" } th { "Rows" } th { "Precision" } th { "Recall" } th { "F1" } } }
-            tbody { @for (name, class) in classes {
-                tr { th.words { (name) } td { (class.support) } @for score in [class.scores.precision, class.scores.recall, class.scores.f1] { td { (figure(score)) } } }
-            } }
-        } }
-    }
-}
-
-fn confusions(split: &str, summary: &Summary) -> Markup {
-    let shade = |right: bool, rows: u64, of: u64| {
-        format!(
-            "background: rgb(var(--{}) / {:.2})",
-            if right { "good" } else { "bad" },
-            0.6 * (rows as f64 / of.max(1) as f64).sqrt()
-        )
-    };
-    html! {
-        @if let Some(matrix) = summary.confusion_matrix.as_ref().filter(|matrix| matrix.len() <= MATRIX_CLASSES) {
-            h3 { "Confusion matrix (" (split) ")" }
-            div.scroll { table {
-                thead { tr { th.words.note { "true ↓ predicted →" } @for name in summary.classes.keys() { th { bdi { (name) } } } } }
-                tbody { @for (truth, ((name, class), counts)) in summary.classes.iter().zip(matrix).enumerate() {
-                    tr { th.words { (name) } @for (predicted, &rows) in counts.iter().enumerate() { td style=(shade(truth == predicted, rows, class.support)) { (rows) } } }
-                } }
-            } }
-        } @else if !summary.most_confused.is_empty() {
-            h3 { "Most confused pairs (" (split) ")" }
-            div.scroll { table {
-                thead { tr { th.words { "True class" } th.words { "Mistaken for" } th { "Rows" } } }
-                tbody { @for pair in &summary.most_confused { tr { td.words { (pair.label) } td.words { (pair.predicted) } td { (pair.rows) } } } }
-            } }
         }
-    }
-}
-
-fn curves(curves: &models::Curves) -> Markup {
-    let by_epoch = |losses: Vec<Option<f32>>| {
-        (1..)
-            .zip(losses)
-            .filter_map(|(epoch, loss)| Some([f64::from(epoch), loss?.into()]))
-            .collect::<Vec<_>>()
-    };
-    let train = by_epoch(curves.epochs.iter().map(|epoch| Some(epoch.train_loss)).collect());
-    let valid = by_epoch(curves.epochs.iter().map(|epoch| epoch.valid_loss).collect());
-    let lines =
-        [("train", train), ("validation", valid)].into_iter().filter(|line| !line.1.is_empty()).collect();
-    let by_rate = curves.rates.iter().map(|&(rate, loss)| [f64::from(rate).log10(), loss.into()]).collect();
-    html! {
-        @if !curves.epochs.is_empty() {
-            h3 { "Learning curves" }
-            (Chart { x_label: "epoch", y_label: "loss", log_x: false, lines }.draw())
-        }
-        @if !curves.rates.is_empty() {
-            h3 { "Loss by learning rate" }
-            (Chart { x_label: "learning rate", y_label: "loss", log_x: true, lines: vec![("train", by_rate)] }.draw())
-        }
-    }
-}
-
-fn provenance(scored: &Scored) -> Markup {
-    html! {
-        ol { @for step in scored.predictions.table.metadata.steps() {
-            li.words { code { "quire-" (step.stage) } " " (step.settings_in_words()) div.note { "read " (step.inputs.join(", ")) } }
-        } }
     }
 }

@@ -11,7 +11,7 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
-use tables::{IoContext, Result, files};
+use tables::{IoContext, Result};
 
 use super::Words;
 
@@ -127,7 +127,7 @@ impl Store {
         }
         let spill = match &mut self.spill {
             Some(spill) => spill,
-            none => none.insert(files::scratch()?.into_file()),
+            none => none.insert(tempfile::tempfile().writing(&std::env::temp_dir())?),
         };
         let start = spill
             .seek(SeekFrom::End(0))

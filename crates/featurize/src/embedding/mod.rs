@@ -14,6 +14,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tables::columns::{self, FEATURES, TEXT};
 use tables::console::{self, counted};
+use tables::memory::Budget;
 use tables::{DenseRows, Error, Features, Result, Shape, Tensor, TokenRows, files, flags};
 use text::{Analyzer, Edge, Unit};
 
@@ -111,6 +112,11 @@ impl Reading {
         self.text.analyzer(if self.chars { Unit::Chars } else { Unit::Words }, Edge::Nothing)
     }
 
+    /// Each token's number, in the corpus and in a copy.
+    pub fn memory(&self, training: &Training) -> usize {
+        12 * crate::terms::symbols(self.analyzer().unit, training.bytes())
+    }
+
     pub fn sequences(&self, analyzer: Analyzer, vectors: Vectors, texts: &[&str]) -> Fitted {
         let mut fitted = Fitted::reading(analyzer, vectors);
         let ids: Vec<Vec<u32>> = texts.par_iter().map(|text| fitted.ids(text)).collect();
@@ -142,17 +148,18 @@ fn report_coverage(ids: &[Vec<u32>]) {
 }
 
 impl Shared {
-    /// Loads the vectors, or has `train` make them from the words, the dimensions and the epochs.
+    /// Loads the vectors, or has `train` make them from the words, the dimensions, the epochs and the memory that is left.
     pub fn fit(
         &self,
         training: &Training,
         usual_epochs: usize,
-        train: impl FnOnce(&Words, usize, usize) -> Result<Vec<f32>>,
+        train: impl FnOnce(&Words, usize, usize, Budget) -> Result<Vec<f32>>,
     ) -> Result<Fitted> {
         if !self.sequence && self.reading.max_length.is_some() {
             return Err(Error::usage("--max-length cuts sequences, and pooled vectors have none")
                 .hint("add --sequence"));
         }
+        training.take(self.reading.memory(training), "use fewer rows")?;
         let analyzer = self.reading.analyzer();
         let (mut files, mut corpus_keys) = (Vec::new(), Vec::new());
         let vectors = if let Some(path) = &self.vectors {
@@ -172,13 +179,16 @@ impl Shared {
                 .epochs
                 .unwrap_or(ENOUGH_TOKENS.div_ceil(words.tokens.len()).clamp(usual_epochs, MOST_EPOCHS));
             let dimensions = self.dimensions.unwrap_or(100);
+            // Two tables of vectors, each with a working copy or AdaGrad's sums, and an index of the tokens.
+            let needed = 24 * words.lexicon.len() * dimensions + 16 * words.tokens.len();
+            let budget = training.take(needed, "lower --dimensions or --max-words")?;
             console::notice(format!(
                 "training vectors for {} on {}, for {}",
                 counted(words.lexicon.len(), "word"),
                 counted(words.tokens.len(), "token"),
                 counted(epochs, "epoch")
             ));
-            let values = train(&words, dimensions, epochs)?;
+            let values = train(&words, dimensions, epochs, budget)?;
             if !values.iter().all(|value| value.abs() < 1e6) {
                 return Err(Error::usage("training the vectors diverged").hint("lower --rate"));
             }

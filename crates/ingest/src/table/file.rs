@@ -21,7 +21,7 @@ use crate::{TextEncoding, lines};
 pub struct Input {
     pub name: Arc<str>,
     path: PathBuf,
-    _spool: Option<Arc<tempfile::TempPath>>,
+    _spool: Option<Arc<files::Scratch>>,
 }
 
 impl Input {
@@ -42,9 +42,9 @@ impl Input {
         {
             return Ok(Self { name, path: path.to_owned(), _spool: None });
         }
-        let (mut copy, spool) = files::scratch()?.into_parts();
-        std::io::copy(&mut open_bytes(path)?, &mut copy).writing(&spool)?;
-        Ok(Self { name, path: spool.to_path_buf(), _spool: Some(Arc::new(spool)) })
+        let (spool, folder) = (files::Scratch::new()?, std::env::temp_dir());
+        std::io::copy(&mut open_bytes(path)?, &mut spool.file().writing(&folder)?).writing(&folder)?;
+        Ok(Self { name, path: spool.path().to_owned(), _spool: Some(Arc::new(spool)) })
     }
 
     /// A folder of Parquet parts is one table; a folder of other files is one table a file.

@@ -79,6 +79,11 @@ impl Mapping {
         Self::with_text(file, flags, file.find(TEXT).into_iter().collect())
     }
 
+    /// For a table of pairs, whose texts and truth keep their own columns.
+    pub fn only_id(file: &TableFile, flags: &ColumnFlags) -> Result<Self> {
+        Ok(Self { label: None, ..Self::with_text(file, flags, Vec::new())? })
+    }
+
     fn with_text(file: &TableFile, flags: &ColumnFlags, text: Vec<usize>) -> Result<Self> {
         let named = |column: &Option<String>, flag| {
             column.as_ref().map(|column| file.require(column, flag)).transpose()

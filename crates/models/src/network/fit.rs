@@ -13,7 +13,8 @@ use super::{Design, Network, Options, examples, probabilities, repeats, search, 
 use crate::Common;
 use crate::dataset::Dataset;
 use crate::decision::Decision;
-use crate::model::Classifier;
+use crate::model::{Classifier, Labeller};
+use crate::precisions::Precisions;
 use crate::train::Trained;
 
 /// Four gigabytes of weights, before Adam's moments triple them.
@@ -41,6 +42,20 @@ pub(crate) fn train(data: &Dataset, common: &Common, options: &Options, design: 
     let (training_rows, validation_rows) = data.with_validation(options.valid, common.seed);
     let mut recipe = options.recipe(&design.usual, training_rows.len(), common.seed);
     let inputs = examples(&data.features[0]);
+    let tokens = if matches!(architecture.input, Input::Tokens { .. }) {
+        data.features[0].iter().map(tables::Features::entries).sum::<usize>() / inputs.len()
+    } else {
+        0
+    };
+    let in_batch = recipe.batch_size.min(training_rows.len()) * (2 * tokens + 1);
+    // The weights, their gradient, Adam's moments and the best so far, and a checkpoint's two copies of them.
+    let needed =
+        56 * architecture.size() + in_batch * 8 * architecture.values_per_step() + 100 * inputs.len();
+    data.budget.take(
+        needed,
+        "training",
+        "lower --batch-size, narrow the layers, or featurize with fewer --max-features or --max-words",
+    )?;
     let bench = Bench { data, inputs };
     let [training, validation] =
         [&training_rows, &validation_rows].map(|rows| repeats::once_each(&bench.examples(rows)));
@@ -92,12 +107,9 @@ pub(crate) fn train(data: &Dataset, common: &Common, options: &Options, design: 
     let logits = neural::logits(&architecture, &weights, &validation.inputs);
     let temperature = temperature(&logits, &validation.classes, &architecture);
     let rows_per_class = data.labels.select(&data.training).rows_per_class();
-    let decision = Decision::choose(
-        architecture.several,
-        &probabilities(logits, &architecture, temperature),
-        &validation.classes,
-        &rows_per_class,
-    );
+    let validated = probabilities(logits, &architecture, temperature);
+    let decision = Decision::choose(architecture.several, &validated, &validation.classes, &rows_per_class);
+    let precisions = Precisions::of_labels(&decision, &validated, &validation.classes, rows_per_class.len());
 
     // The same schedule, cut where validation stopped it.
     let again = |rows: &[usize]| {
@@ -147,8 +159,8 @@ pub(crate) fn train(data: &Dataset, common: &Common, options: &Options, design: 
         rate_curve,
     };
     Ok(Trained {
-        classifier: Classifier::Network(network),
-        decision,
+        head: Labeller { classifier: Classifier::Network(network), decision },
+        precisions,
         out_of_fold,
         spent_file: checkpoint.path,
     })

@@ -16,7 +16,7 @@ use tables::{Features, Tensor};
 pub(crate) use self::fit::train;
 pub(crate) use self::options::{ActivationFlag, Embedding, Options, Usual, Widths};
 use crate::dataset::Dataset;
-use crate::model::{Classify, Curves};
+use crate::model::{Classify, Curves, Fitted};
 
 /// What a kind of network asks for.
 pub(crate) struct Design {
@@ -79,7 +79,9 @@ impl Classify for Network {
         let logits = neural::logits(&self.architecture, &self.weights, &examples(features));
         probabilities(logits, &self.architecture, self.temperature)
     }
+}
 
+impl Fitted for Network {
     fn reads(&self, _column: &str) -> bool {
         true
     }

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use tables::Tensor;
 
 use super::evidence::{Design, Opinion, Scale, Scores, Voice};
-use super::logit::{self, Piece, Solution};
 use super::task::Task;
+use crate::logit::{self, Piece, Solution};
 
 /// With fewer held-out rows than this nothing is fitted, and with fewer than `RICH_ROWS` one weight a member.
 const LEAST_ROWS: usize = 40;

@@ -2,7 +2,7 @@
 
 use featurize::View;
 use rayon::prelude::*;
-use tables::{Row, console};
+use tables::{Result, Row, console};
 
 use super::combiner::{Combiner, HeldOut};
 use super::evidence::{self, Voice};
@@ -14,7 +14,8 @@ use super::{Member, Stack, Trial};
 use crate::Common;
 use crate::dataset::Dataset;
 use crate::decision::Decision;
-use crate::model::{Classifier, Classify};
+use crate::model::{Classifier, Fitted as _, Labeller};
+use crate::precisions::Precisions;
 use crate::train::Trained;
 
 /// The combiner has a few dozen parameters, and gains nothing from more held-out rows than this.
@@ -37,6 +38,8 @@ pub(crate) struct Plan {
     pub candidates: Vec<Candidate>,
     pub folds: usize,
     pub class_weights: Option<Vec<f32>>,
+    /// Whether every training row needs probabilities from a fit that did not see it.
+    pub out_of_fold: bool,
 }
 
 /// A candidate after fitting.
@@ -45,7 +48,7 @@ struct Fitted {
     voice: Voice,
 }
 
-pub(crate) fn train(data: &Dataset, common: &Common, plan: &Plan) -> Trained {
+pub(crate) fn train(data: &Dataset, common: &Common, plan: &Plan) -> Result<Trained> {
     let labels = data.labels.select(&data.training);
     let (sets, classes) = (labels.sets(), labels.classes.len());
     let mut task = Task::new(&sets, classes, labels.several, common.seed);
@@ -63,6 +66,11 @@ pub(crate) fn train(data: &Dataset, common: &Common, plan: &Plan) -> Trained {
     );
 
     let views = data.inputs.views();
+    data.budget.take(
+        memory(data, &views, plan, &task),
+        "training",
+        "train on fewer rows, or use --effort fast",
+    )?;
     let mut candidates: Vec<&Candidate> = plan.candidates.iter().collect();
     candidates.sort_by_key(|candidate| (candidate.view, candidate.learner.reads() == Reads::Counts));
     let (members, voices): (Vec<_>, Vec<_>) = fit_all(data, &views, &candidates, &task)
@@ -75,6 +83,9 @@ pub(crate) fn train(data: &Dataset, common: &Common, plan: &Plan) -> Trained {
     let probabilities = combiner.out_of_fold(&task, &kept_voices);
     let truth: Vec<&[u32]> = task.held_out.iter().map(|&row| sets[row as usize]).collect();
     let decision = Decision::choose(labels.several, &probabilities, &truth, &labels.rows_per_class());
+
+    let enough = if held_out.is_enough() { truth.len() } else { 0 };
+    let precisions = Precisions::of_labels(&decision, &probabilities, &truth[..enough], classes);
 
     let name = |candidate: &Candidate| {
         let view = views[candidate.view].column.trim_start_matches("features").trim_start_matches('_');
@@ -90,10 +101,10 @@ pub(crate) fn train(data: &Dataset, common: &Common, plan: &Plan) -> Trained {
     let whole = if candidates.len() > 1 { "together".into() } else { name(candidates[0]) };
     trials.extend(held_out.is_enough().then(|| summarise(whole, &probabilities, &truth, labels.several)));
 
-    let out_of_fold = match common.out_of_fold {
-        None => Vec::new(),
-        Some(_) if !one_fold => probabilities,
-        Some(_) => cross_validate(
+    let out_of_fold = match plan.out_of_fold {
+        false => Vec::new(),
+        true if !one_fold => probabilities,
+        true => cross_validate(
             data,
             &views,
             &kept.iter().map(|&member| candidates[member]).collect::<Vec<_>>(),
@@ -110,7 +121,29 @@ pub(crate) fn train(data: &Dataset, common: &Common, plan: &Plan) -> Trained {
         .collect();
     let stack = Stack { members, combiner, trials };
     console::notice(stack.describe());
-    Trained { classifier: Classifier::Stack(stack), decision, out_of_fold, spent_file: None }
+    let head = Labeller { classifier: Classifier::Stack(stack), decision };
+    Ok(Trained { head, precisions, out_of_fold, spent_file: None })
+}
+
+/// What fitting holds besides the features: for the costliest view, a weighed copy and a learner's tables on each
+/// thread; for every candidate, its weights and its held-out scores.
+fn memory(data: &Dataset, views: &[View], plan: &Plan, task: &Task) -> usize {
+    let (rows, classes, threads) = (task.labels.len(), task.classes(), rayon::current_num_threads());
+    let (mut working, mut kept) = (0, 0);
+    for (index, view) in views.iter().enumerate() {
+        let candidates = plan.candidates.iter().filter(|candidate| candidate.view == index).count();
+        let entries = data.features[index].iter().map(tables::Features::entries).sum::<usize>()
+            / data.table.rows()
+            * rows;
+        // A class has weights for about the features that its rows have.
+        let weights = (view.width * classes).min(entries / if task.several { 1 } else { 2 });
+        let solvers = threads.min(candidates * (classes * task.fits()).div_ceil(numerics::LANES));
+        let tables =
+            solvers * 160 * (rows + view.width.min(400_000)) + threads.min(candidates) * 36 * weights;
+        working = working.max(if candidates > 0 { 4 * entries + 100 * rows + tables } else { 0 });
+        kept += candidates * (4 * weights + task.held_out.len() * (4 * classes + 24 * classes.min(14)));
+    }
+    working + kept + if plan.out_of_fold { 4 * rows * classes } else { 0 }
 }
 
 fn summarise(name: String, probabilities: &[f32], truth: &[&[u32]], several: bool) -> Trial {

@@ -4,7 +4,6 @@ mod combiner;
 mod evidence;
 mod fit;
 pub(crate) mod learners;
-mod logit;
 mod task;
 mod weighting;
 mod weights;
@@ -18,7 +17,7 @@ use self::combiner::Combiner;
 pub(crate) use self::fit::{Candidate, Plan, train};
 use self::weighting::{Given, Weighting};
 use self::weights::Weights;
-use crate::model::Classify;
+use crate::model::{Classify, Fitted};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Stack {
@@ -87,7 +86,9 @@ impl Classify for Stack {
         }
         probabilities
     }
+}
 
+impl Fitted for Stack {
     fn reads(&self, column: &str) -> bool {
         self.members.iter().any(|member| member.column == column)
     }

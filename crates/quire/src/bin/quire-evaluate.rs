@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 /// Scores predictions on each split, with intervals and a trivial baseline.
 ///
-/// Holds a few numbers for each row, not its text or probabilities.
+/// Holds a few numbers for each row, not its probabilities. With --report or --audit it also holds the texts.
 #[derive(clap::Parser)]
 #[command(name = "quire-evaluate")]
 struct Args {

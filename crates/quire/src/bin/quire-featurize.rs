@@ -12,9 +12,8 @@ struct Args {
     /// A documents table, split or not, or - for standard input
     #[arg(global = true)]
     documents: Option<PathBuf>,
-    /// The features table to write, or - for standard output
-    #[arg(short, long, global = true, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: tables::Destination,
     #[command(flatten)]
     common: featurize::Common,
 }
@@ -29,11 +28,11 @@ enum Kind {
 
 fn main() -> ExitCode {
     quire::run(|args: Args| {
-        let documents = quire::required(&args.documents, "the documents table")?;
-        let output = quire::required(&args.output, "-o FILE")?;
+        let documents = tables::flags::required(&args.documents, "the documents table")?;
+
         match &args.kind {
-            Kind::Fit(settings) => featurize::write(documents, settings, &args.common, output),
-            Kind::Apply => featurize::apply(documents, &args.common, output),
+            Kind::Fit(settings) => featurize::write(documents, settings, &args.common, &args.output),
+            Kind::Apply => featurize::apply(documents, &args.common, &args.output),
         }
     })
 }

@@ -1,4 +1,3 @@
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// Reads labelled text into a documents table: id, text, label or labels, and the source's other columns.
@@ -9,15 +8,12 @@ use std::process::ExitCode;
 struct Args {
     #[command(subcommand)]
     source: ingest::Source,
-    /// The documents table to write, or - for standard output
-    #[arg(short, long, global = true, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: tables::Destination,
     #[command(flatten)]
     options: ingest::Options,
 }
 
 fn main() -> ExitCode {
-    quire::run(|args: Args| {
-        ingest::write(&args.source, &args.options, quire::required(&args.output, "-o FILE")?)
-    })
+    quire::run(|args: Args| ingest::write(&args.source, &args.options, &args.output))
 }

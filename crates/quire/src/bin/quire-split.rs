@@ -9,9 +9,8 @@ use std::process::ExitCode;
 struct Args {
     /// A documents table, or - for standard input
     documents: PathBuf,
-    /// The table to write, or - for standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: PathBuf,
+    #[command(flatten)]
+    output: tables::Destination,
     #[command(flatten)]
     settings: split::Settings,
 }

@@ -1,6 +1,8 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use tables::flags::required;
+
 /// Trains a model on the train rows of a features table, and saves it with its featurizer in one file.
 ///
 /// Holds the table's features in memory.
@@ -21,7 +23,7 @@ struct Args {
 
 fn main() -> ExitCode {
     quire::run(|args: Args| {
-        let table = quire::required(&args.table, "the features table")?;
-        models::write(table, &args.kind, &args.common, quire::required(&args.output, "-o FILE")?)
+        let table = required(&args.table, "the features table")?;
+        models::write(table, &args.kind, &args.common, required(&args.output, "-o FILE")?)
     })
 }

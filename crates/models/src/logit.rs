@@ -11,7 +11,7 @@ const RIDGE: f64 = 3.0;
 const MAX_STEPS: usize = 40;
 
 /// A fixed piece of the rows. Pieces are summed in order, so the result is the same on any threads.
-pub(super) struct Piece {
+pub(crate) struct Piece {
     /// One row for each candidate.
     pub inputs: Array2<f32>,
     /// Where each row's candidates end.
@@ -21,7 +21,7 @@ pub(super) struct Piece {
     pub stands_for: Vec<f32>,
 }
 
-pub(super) struct Solution {
+pub(crate) struct Solution {
     pub weights: Array1<f64>,
     /// The inverse of the curvature at `weights`.
     pub covariance: Array2<f64>,
@@ -39,7 +39,7 @@ struct Sums {
 }
 
 /// Fits the inputs in `columns`, from `start`, shrinking toward `prior`.
-pub(super) fn fit(
+pub(crate) fn fit(
     pieces: &[Piece],
     columns: &[usize],
     several: bool,
@@ -98,7 +98,7 @@ pub(super) fn fit(
 }
 
 /// Rounding can leave a sum of squares not quite positive, which a larger diagonal mends.
-pub(super) fn invert(matrix: &Array2<f64>) -> Array2<f64> {
+pub(crate) fn invert(matrix: &Array2<f64>) -> Array2<f64> {
     let damped = |damping: f64| (matrix + Array2::from_diag(&(&matrix.diag() * damping))).invc().ok();
     [0.0, 1e-5, 1e-3, 0.1].into_iter().find_map(damped).unwrap_or_else(|| Array2::zeros(matrix.dim()))
 }

@@ -1,0 +1,141 @@
+//! The pair stage: from labelled documents to a table on which to test a verifier.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, BooleanArray, StringArray};
+use serde::Serialize;
+use tables::columns::{self, AUTHORS, ID, SAME, SIDES, SPLIT, TEXT};
+use tables::console::{self, counted};
+use tables::{Destination, Error, Labels, Metadata, Result, Side, Step, Table, flags};
+
+use crate::{Pair, Rows, copy_keys};
+
+/// The text in one row group, about.
+const GROUP_BYTES: usize = 2 << 20;
+
+#[derive(clap::Args, Serialize)]
+pub struct Settings {
+    /// How many pairs to draw: half by one author, half by two
+    #[arg(long, value_name = "N", default_value_t = 6000, value_parser = flags::count::<10_000_000>)]
+    pairs: usize,
+    /// Texts on each side, all by one author; above 1, text_a and text_b are lists
+    #[arg(long, value_name = "K", default_value_t = 1, value_parser = flags::count::<100>)]
+    texts_per_side: usize,
+    /// The rows to draw from [default: test, or all where there is no split]
+    #[arg(long, value_name = "SPLIT", value_parser = ["train", "valid", "test"])]
+    from: Option<String>,
+    /// The same seed draws the same pairs
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+}
+
+pub fn write(documents: &Path, settings: &Settings, output: &Destination) -> Result<()> {
+    output.path()?;
+    let table = Table::open_documents(documents)?;
+    let labels = Labels::require(&table)?;
+    labels.require_one_author(&table)?;
+    if settings.from.is_some() {
+        table.require(SPLIT, "run quire-split first, or leave out --from")?;
+    }
+    let sides = Side::read(&table)?;
+    let from = sides.as_ref().map(|_| settings.from.as_deref().unwrap_or(Side::Test.name()));
+    let chosen: Vec<usize> = (0..table.rows())
+        .filter(|&row| sides.as_ref().is_none_or(|sides| sides[row].map(Side::name) == from))
+        .collect();
+    let rows = Rows { labels: &labels, copies: &copy_keys(&table)?, groups: None };
+    let pairs = rows.pairs(&chosen, settings.pairs, settings.texts_per_side, settings.seed);
+    report(&table, &labels, &chosen, &pairs, settings)?;
+
+    let (texts, ids) = (cells(&table, TEXT, &pairs)?, cells(&table, ID, &pairs)?);
+    let author =
+        |side: &[usize]| labels.of(side[0]).map(|classes| labels.classes[classes[0] as usize].as_str());
+    let make_batch = |(start, pairs): (usize, &[Pair])| {
+        let of_side = |cells: &Cells, side: usize| match settings.texts_per_side {
+            1 => strings(pairs.iter().map(|pair| Some(&cells[&pair.sides[side][0]]))),
+            _ => columns::string_lists(
+                pairs.iter().map(|pair| Some(pair.sides[side].iter().map(|row| &cells[row]))),
+            ),
+        };
+        let mut table =
+            vec![(ID, strings((1..=pairs.len()).map(|number| Some((start + number).to_string()))))];
+        table.extend([0, 1].map(|side| (SIDES[side], of_side(&texts, side))));
+        table.push((SAME, Arc::new(BooleanArray::from(Vec::from_iter(pairs.iter().map(|pair| pair.same))))));
+        table.extend(from.map(|from| (SPLIT, strings(pairs.iter().map(|_| Some(from))))));
+        table.extend([0, 1].map(|side| (["id_a", "id_b"][side], of_side(&ids, side))));
+        table.extend(
+            [0, 1].map(|side| (AUTHORS[side], strings(pairs.iter().map(|pair| author(&pair.sides[side]))))),
+        );
+        columns::batch(pairs.len(), table)
+    };
+    let step = Step::new("pair", settings, [table.fingerprint.clone()]);
+    let metadata =
+        Metadata { step, history: table.metadata.steps().cloned().collect(), ..Metadata::default() };
+    let mut writer = output.create(&make_batch((0, &[]))?.schema(), metadata)?;
+    let mean_bytes = texts.values().map(String::len).sum::<usize>() / texts.len();
+    let length = GROUP_BYTES.div_ceil(2 * settings.texts_per_side * (mean_bytes + 32));
+    writer.write((0..).step_by(length).zip(pairs.chunks(length)).map(Ok), make_batch)?;
+    tables::summary::rows(table.rows(), writer.rows(), table.rows() - texts.len());
+    writer.finish()?.commit()
+}
+
+fn strings<S: AsRef<str>>(values: impl Iterator<Item = Option<S>>) -> ArrayRef {
+    Arc::new(values.collect::<StringArray>())
+}
+
+/// One column's value in each row that a pair uses.
+type Cells = foldhash::HashMap<usize, String>;
+
+/// Where the table lacks the column, row numbers serve.
+fn cells(table: &Table, column: &str, pairs: &[Pair]) -> Result<Cells> {
+    let rows = pairs.iter().flat_map(|pair| pair.sides.iter().flatten());
+    let mut cells: Cells = rows.map(|&row| (row, (row + 1).to_string())).collect();
+    for batch in columns::numbered(table.stream(&[column])).take_while(|_| table.has(column)) {
+        let (batch, start) = batch?;
+        for (row, value) in (start..).zip(columns::texts(&columns::strings(&batch, column)?)) {
+            cells.entry(row).and_modify(|cell| value.clone_into(cell));
+        }
+    }
+    Ok(cells)
+}
+
+fn report(
+    table: &Table,
+    labels: &Labels,
+    chosen: &[usize],
+    pairs: &[Pair],
+    settings: &Settings,
+) -> Result<()> {
+    let needed = 2 * settings.texts_per_side;
+    if pairs.is_empty() {
+        return Err(Error::data(format!(
+            "{}: pairs need two authors with {needed} different texts each, and the {} to draw from do not have them",
+            table.name(),
+            counted(chosen.len(), "row")
+        ))
+        .hint("hold out more with `quire-split --test`, lower --texts-per-side, or choose other rows with --from"));
+    }
+    let paired = labels
+        .select(&Vec::from_iter(pairs.iter().flat_map(|pair| pair.sides.iter().map(|side| side[0]))))
+        .classes;
+    console::notice(format!(
+        "drew {} from {}",
+        counted(pairs.len(), "pair"),
+        counted(paired.len(), "author")
+    ));
+    let mut left_out = labels.select(chosen).classes;
+    left_out.retain(|author| paired.binary_search(author).is_err());
+    if !left_out.is_empty() {
+        console::notice(format!(
+            "in no pair, for want of {needed} different texts or of a turn: {}",
+            console::listed(left_out)
+        ));
+    }
+    if pairs.len() < settings.pairs {
+        console::warn(format!(
+            "the rows give only {} that are distinct and balanced",
+            counted(pairs.len(), "pair")
+        ));
+    }
+    Ok(())
+}

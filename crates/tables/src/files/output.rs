@@ -1,0 +1,134 @@
+//! Outputs that appear whole or not at all.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use super::nameless::Scratch;
+use super::{in_use, is_pipe};
+use crate::{Error, IoContext, Result, summary};
+
+/// A file written out of sight, and put in place by [`Output::commit`]. Dropping it leaves nothing.
+pub struct Output {
+    path: PathBuf,
+    sink: BufWriter<Box<dyn Write + Send>>,
+    /// The temporary file and its final place; absent for pipes and devices.
+    staged: Option<(Scratch, PathBuf)>,
+    /// What later stages will know it by, where that is not the hash of its bytes.
+    pub(crate) fingerprint: Option<String>,
+}
+
+impl Output {
+    pub fn create(path: &Path) -> Result<Self> {
+        let new = |sink: Box<dyn Write + Send>, staged| Self { staged, ..Self::straight(path, sink) };
+        if is_pipe(path) {
+            return Ok(new(Box::new(io::stdout()), None));
+        }
+        if path.metadata().is_ok_and(|found| !found.is_file()) {
+            return Ok(new(Box::new(File::options().write(true).open(path).writing(path)?), None));
+        }
+        let target = resolve(path).writing(path)?;
+        refuse_if_in_use(path, &target, 0)?;
+        let folder = target.parent().unwrap_or(&target);
+        let temporary = Scratch::within(folder).writing(path)?;
+        let file = temporary.file().writing(path)?;
+        if let Ok(earlier) = target.metadata() {
+            file.set_permissions(earlier.permissions()).writing(path)?;
+        }
+        in_use().push(target.clone());
+        Ok(new(Box::new(file), Some((temporary, target))))
+    }
+
+    /// Writes straight to `sink`, with nothing to commit.
+    pub(crate) fn straight(path: &Path, sink: Box<dyn Write + Send>) -> Self {
+        Self {
+            path: path.to_owned(),
+            sink: BufWriter::with_capacity(1 << 18, sink),
+            staged: None,
+            fingerprint: None,
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn put(&mut self, bytes: &[u8]) -> Result<()> {
+        self.sink.write_all(bytes).and_then(|()| self.sink.flush()).writing(&self.path)
+    }
+
+    pub fn commit(self) -> Result<()> {
+        commit_all([self])
+    }
+}
+
+/// Puts several outputs in place, none of them before all are written.
+pub fn commit_all(outputs: impl IntoIterator<Item = Output>) -> Result<()> {
+    let mut outputs: Vec<Output> = outputs.into_iter().collect();
+    for output in &mut outputs {
+        output.sink.flush().writing(&output.path)?;
+        if let Some((_, target)) = &output.staged {
+            refuse_if_in_use(&output.path, target, 1)?;
+        }
+    }
+    for Output { path, staged, fingerprint, .. } in outputs {
+        if let Some((temporary, target)) = staged {
+            summary::wrote(&path, fingerprint, temporary.path())?;
+            temporary.persist(&target).writing(&path)?;
+            in_use().retain(|used| *used != target);
+        }
+    }
+    Ok(())
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.sink.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.sink.flush()
+    }
+}
+
+/// The real place of a file that may not exist yet, so that a link is written through and not replaced.
+fn resolve(path: &Path) -> io::Result<PathBuf> {
+    path.canonicalize().or_else(|missing| {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        Ok(folder.canonicalize()?.join(path.file_name().ok_or(missing)?))
+    })
+}
+
+fn refuse_if_in_use(path: &Path, target: &Path, own_uses: usize) -> Result<()> {
+    if in_use().iter().filter(|used| *used == target).count() > own_uses {
+        let message = format!("{} is also an input or another output of this command", path.display());
+        return Err(Error::usage(message).hint("name a different file to write"));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_abandoned_output_leaves_the_earlier_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("out");
+        std::fs::write(&path, "earlier").unwrap();
+        Output::create(&path).unwrap().put(b"half").unwrap();
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "earlier");
+        assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn an_input_cannot_be_overwritten() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("in");
+        std::fs::write(&path, "precious").unwrap();
+        let output = Output::create(&path).unwrap();
+        crate::files::open(&folder.path().join("./in")).unwrap();
+        assert!(output.commit().is_err());
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "precious");
+    }
+}
