@@ -1,7 +1,7 @@
 """Verification on the Enron sent folders, as the mean of three seeds.
 
-`quire-pair` never repeats a pair, so authors with few mails run out and the others count for more. The floors
-are therefore measured on pairs that are drawn here, evenly and with repeats. Its own pairs are scored beside them.
+The floors are measured on pairs that are drawn here, evenly by author, so that no bias in `quire-pair` can
+flatter them. Its pairs are scored beside them.
 """
 
 import random
