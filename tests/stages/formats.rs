@@ -1,0 +1,100 @@
+//! Files that were saved in format version 1 still load, and answer as they did. tests/fixtures/make.sh made them.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::workdir::{Workdir, assert_at_least, assert_says, repository};
+
+const TOLERANCE: f64 = 1e-4;
+
+/// Holds a copy of the fixtures.
+fn format_1() -> Workdir {
+    let dir = Workdir::new();
+    for folder in ["tables", "featurizers", "models", "expected"] {
+        for entry in fs::read_dir(repository().join("tests/fixtures/format-1").join(folder)).unwrap() {
+            let entry = entry.unwrap();
+            dir.write(&format!("{folder}/{}", entry.file_name().display()), fs::read(entry.path()).unwrap());
+        }
+    }
+    dir
+}
+
+fn names(dir: &Workdir, folder: &str) -> Vec<String> {
+    let entries = fs::read_dir(dir.path(folder)).unwrap();
+    let names = Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
+    assert!(!names.is_empty(), "there are no {folder}");
+    names
+}
+
+/// A later build may add columns, but not change those that there were.
+fn agrees(found: &Value, expected: &Value) -> bool {
+    match (found, expected) {
+        (Value::Number(a), Value::Number(b)) => {
+            (a.as_f64().unwrap() - b.as_f64().unwrap()).abs() <= TOLERANCE
+        }
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| agrees(a, b))
+        }
+        (Value::Object(a), Value::Object(b)) => {
+            b.iter().all(|(name, b)| a.get(name).is_some_and(|a| agrees(a, b)))
+        }
+        _ => found == expected,
+    }
+}
+
+#[track_caller]
+fn assert_as_expected(dir: &Workdir, name: &str, found: &[Value]) {
+    let expected = dir.read_rows(&format!("expected/{name}.jsonl"));
+    assert_eq!(found.len(), expected.len(), "{name}");
+    for (found, expected) in found.iter().zip(&expected) {
+        assert!(agrees(found, expected), "{name} gives\n{found}\nand it gave\n{expected}");
+    }
+}
+
+#[test]
+fn every_featurizer_gives_the_same_features() {
+    let dir = format_1();
+    for name in names(&dir, "featurizers") {
+        let rows = dir.rows(&format!("featurize apply tables/new.parquet --featurizer featurizers/{name}"));
+        assert_as_expected(&dir, &name, &rows);
+    }
+}
+
+#[test]
+fn every_model_gives_the_same_answers() {
+    let dir = format_1();
+    for name in names(&dir, "models") {
+        let input = if name.starts_with("verifier") { "pairs" } else { "new" };
+        dir.ok(&format!("predict models/{name} tables/{input}.parquet -o answers.parquet"));
+        assert_as_expected(&dir, &name, &dir.rows("ingest table answers.parquet --text id"));
+    }
+}
+
+#[test]
+fn every_file_can_be_inspected() {
+    let dir = format_1();
+    for (folder, kind) in [("tables", "Table:"), ("featurizers", "Featurizer:"), ("models", "Model:")] {
+        for name in names(&dir, folder) {
+            assert_says(&dir.ok(&format!("inspect {folder}/{name}")).stdout, &[kind]);
+        }
+    }
+}
+
+#[test]
+fn every_table_serves_the_stage_after_it() {
+    let dir = format_1();
+    for step in [
+        "split tables/documents.parquet",
+        "split tables/several-labels.parquet",
+        "pair tables/split.parquet --pairs 6",
+        "train linear tables/sparse.parquet --featurizer featurizers/tfidf.featurizer",
+        "train linear tables/dense.parquet --featurizer featurizers/svd.featurizer",
+        "train lstm tables/sequence.parquet --featurizer featurizers/glove.featurizer --units 4 --epochs 1",
+        "evaluate tables/verdicts.parquet",
+        "evaluate tables/predictions.parquet --out-of-fold tables/out-of-fold.parquet --report report.html",
+    ] {
+        dir.ok(&format!("{step} -o out"));
+    }
+    assert_at_least(&dir.metrics("tables/predictions.parquet")["test"], "accuracy", 0.5);
+}
