@@ -113,6 +113,7 @@ def test_the_source_s_other_columns_come_back_unchanged(quire, folder, engine, t
         "text": "Ma carte a été débitée deux fois 💳",
         "sent": datetime.datetime(2024, 2, 29, 12, 30, 0, 250),
         "received": datetime.datetime(2024, 2, 29, 12, 31, tzinfo=datetime.UTC),
+        "expires": datetime.datetime(9999, 12, 31),
         "day": datetime.date(2024, 2, 29),
         "amount": decimal.Decimal("12.50"),
         "attachment": b"\x00\xff",
