@@ -5,12 +5,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import pyarrow.parquet as pq
-
 from comparison import Bench, Group, Result
 from measure import Command
 from scoring import error_reduction, score
-from split_table import read_test_table
+from split_table import write_test_table
 from tasks import TASKS, prepare, spooky_stages
 
 
@@ -23,15 +21,15 @@ def training_stages(bench: Bench, featurizer: str, learner: str, split: Path, mo
 
 
 def peer_results(bench: Bench, split: Path) -> list[Result]:
-    def scored(system: str, script: str, *flags: str) -> Result:
+    def scored(system: str, function: str, *flags: str) -> Result:
         predictions = split.with_name("peer.predictions.parquet")
-        result = bench.time_peer(system, script, split, predictions, *flags)
+        result = bench.time_peer(system, function, split, predictions, *flags)
         return replace(result, scores=score(split, predictions))
 
     # Whether threads pay depends on the classes and the cores, so the faster way stands for scikit-learn.
-    serial = scored("scikit-learn", "peer_sklearn.py")
-    threaded = scored("scikit-learn, threaded", "peer_sklearn.py", "--jobs=-1")
-    return [min(serial, threaded, key=lambda result: result.seconds), scored("fastText", "peer_fasttext.py")]
+    serial = scored("scikit-learn", "sklearn.classify", "1")
+    threaded = scored("scikit-learn, threaded", "sklearn.classify", "-1")
+    return [min(serial, threaded, key=lambda result: result.seconds), scored("fastText", "fasttext.classify")]
 
 
 def linear_spooky(bench: Bench) -> list[Result]:
@@ -51,9 +49,8 @@ def linear_spooky(bench: Bench) -> list[Result]:
 
 def auto(task: str, bench: Bench) -> list[Result]:
     split = prepare(bench, task)
-    test, model = split.with_name("test.parquet"), split.with_name("model.safetensors")
+    test, model = write_test_table(split), split.with_name("model.safetensors")
     predictions = split.with_name("predictions.parquet")
-    pq.write_table(read_test_table(split).replace_schema_metadata(), test)
     quire = bench.time_quire(
         *training_stages(bench, "auto", "auto", split, model),
         bench.stage("predict", model, test, "-o", predictions),

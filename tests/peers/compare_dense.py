@@ -25,7 +25,6 @@ SVD_DIMENSIONS = 300
 SEEDS = (0, 1, 2)
 LOADED_WORDS = 400_000
 DISTINCT_VECTORS = 5_000
-VECTOR_FLAGS = (f"--dimensions={settings.DIMENSIONS}", f"--min-count={settings.MIN_COUNT}")
 
 
 def featurize_and_read(bench: Bench, figure: str, *arguments: Argument) -> tuple[Result, float]:
@@ -51,7 +50,7 @@ def svd(ngrams: list[str], bench: Bench) -> list[Result]:
     ]
     quire, percent = featurize_and_read(bench, r"explains ([\d.]+)%", *tfidf, f"--svd={SVD_DIMENSIONS}")
     run(bench.stage("featurize", *tfidf, "-o", features_file(bench)))
-    peer = bench.time_peer("scikit-learn", "peer_svd.py", features_file(bench), str(SVD_DIMENSIONS))
+    peer = bench.time_peer("scikit-learn", "features.svd_alone", features_file(bench), str(SVD_DIMENSIONS))
     return [quire.with_scores({"explained_variance": percent / 100}), peer]
 
 
@@ -70,9 +69,7 @@ def novel_tokens(bench: Bench) -> list[list[str]]:
 def quality(bench: Bench, file: Path) -> dict[str, float]:
     vectors = KeyedVectors.load_word2vec_format(str(file), binary=True)
     _, spearman, _ = vectors.evaluate_word_pairs(str(bench.data / "word-similarity" / "wordsim353.tsv"))
-    index = vectors.key_to_index
-    known = ([index[token] for token in text if token in index] for text in novel_tokens(bench))
-    pooled = np.array([vectors.vectors[ids].sum(axis=0) / max(len(ids), 1) for ids in known])
+    pooled = settings.mean_vectors(vectors, novel_tokens(bench))
     books = pq.read_table(novels(bench))["label"].to_pylist()
     train, test, train_books, test_books = train_test_split(pooled, books, test_size=0.2, random_state=0)
     classifier = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)).fit(train, train_books)
@@ -85,32 +82,26 @@ def over_seeds(results: Sequence[Result]) -> Result:
     return min(results, key=lambda result: result.seconds).with_scores(scores)
 
 
-def word2vec(mode: Sequence[str], bench: Bench) -> list[Result]:
+def word2vec(objective: str, bench: Bench) -> list[Result]:
     once, file = replace(bench, repeats=1), bench.folder("dense") / "vectors.bin"
-    flags = [*VECTOR_FLAGS, f"--window={settings.WORD2VEC_WINDOW}", f"--epochs={settings.WORD2VEC_EPOCHS}"]
+    flags = [*settings.WORD2VEC_FLAGS, *(["--cbow"] if objective == "cbow" else [])]
     outputs: list[Argument] = ["--export", file, "-o", features_file(bench)]
     quire, gensim = [], []
     for seed in SEEDS:
-        shared: list[Argument] = [novels(bench), *mode, f"--seed={seed}"]
-        result = once.time_quire(bench.stage("featurize", "word2vec", *shared, *flags, *outputs))
+        source: list[Argument] = [novels(bench), f"--seed={seed}"]
+        result = once.time_quire(bench.stage("featurize", "word2vec", *source, *flags, *outputs))
         quire.append(result.with_scores(quality(bench, file)))
-        result = once.time_peer("gensim", "peer_gensim.py", file, "--train", *shared)
+        result = once.time_peer("gensim", "gensim.train", novels(bench), file, objective, str(seed))
         gensim.append(result.with_scores(quality(bench, file)))
     return [over_seeds(quire), over_seeds(gensim)]
 
 
 def glove(bench: Bench) -> list[Result]:
     file = bench.folder("dense") / "vectors.bin"
-    flags = [
-        *VECTOR_FLAGS,
-        f"--window={settings.GLOVE_WINDOW}",
-        f"--epochs={settings.GLOVE_EPOCHS}",
-        f"--x-max={settings.GLOVE_X_MAX}",
-        f"--export={file}",
-    ]
+    flags = [*settings.GLOVE_FLAGS, f"--export={file}"]
     quire, loss = featurize_and_read(bench, r"last epoch: ([\d.]+)", "glove", novels(bench), *flags)
     quire = quire.with_scores({**quality(bench, file), "loss": loss})
-    peer = bench.time_peer("glove-python", "peer_glove.py", novels(bench), file)
+    peer = bench.time_peer("glove-python", "glove.train", novels(bench), file)
     return [quire, peer.with_scores(quality(bench, file))]
 
 
@@ -126,7 +117,7 @@ def load(bench: Bench) -> list[Result]:
     vectors, tiny = bench.cached_input("vectors.txt", write_vectors), bench.folder("dense") / "tiny.parquet"
     pq.write_table(pa.table({"id": ["0", "1"], "text": ["w0 w1", f"w2 w{LOADED_WORDS - 1}"]}), tiny)
     command = bench.stage("featurize", "glove", tiny, "--vectors", vectors, "-o", features_file(bench))
-    return [bench.time_quire(command), bench.time_peer("gensim", "peer_gensim.py", vectors)]
+    return [bench.time_quire(command), bench.time_peer("gensim", "gensim.load", vectors)]
 
 
 DENSE = Group(
@@ -141,8 +132,8 @@ DENSE = Group(
     {
         "svd-words": partial(svd, ["--words=1", "--chars=none"]),
         "svd-ngrams": partial(svd, []),
-        "skip-gram": partial(word2vec, []),
-        "cbow": partial(word2vec, ["--cbow"]),
+        "skip-gram": partial(word2vec, "skip-gram"),
+        "cbow": partial(word2vec, "cbow"),
         "glove": glove,
         "load": load,
     },

@@ -22,7 +22,7 @@ def time_ingest(bench: Bench, kind: str, source: Path) -> Result:
 def reuters(bench: Bench) -> list[Result]:
     folder = bench.unpacked("reuters21578")
     return [time_ingest(bench, "reuters", folder)] + [
-        bench.time_peer(f"BeautifulSoup, {parser}", "peer_beautifulsoup.py", folder, parser)
+        bench.time_peer(f"BeautifulSoup, {parser}", "beautifulsoup.parse", folder, parser)
         for parser in ("html.parser", "lxml")
     ]
 
@@ -30,7 +30,7 @@ def reuters(bench: Bench) -> list[Result]:
 def mail(bench: Bench) -> list[Result]:
     folder = bench.unpacked("enron_sent") / "maildir"
     return [time_ingest(bench, "mail", folder)] + [
-        bench.time_peer(f"email, {policy} policy", "peer_email.py", folder, policy)
+        bench.time_peer(f"email, {policy} policy", "email.parse", folder, policy)
         for policy in ("default", "compat32")
     ]
 
@@ -39,7 +39,7 @@ def table(bench: Bench) -> list[Result]:
     source = bench.cached_input("big.csv", lambda path: write_big_csv(bench.spooky_csv, path))
     output = bench.folder("ingest") / "pandas.parquet"
     return [time_ingest(bench, "table", source)] + [
-        bench.time_peer(f"pandas, {engine} engine", "peer_pandas.py", source, output, engine)
+        bench.time_peer(f"pandas, {engine} engine", "pandas.convert", source, output, engine)
         for engine in ("c", "pyarrow")
     ]
 

@@ -9,10 +9,9 @@ import pyarrow.parquet as pq
 import networks
 from comparison import Bench, Comparison, Group, Result
 from measure import Run, best_of, run
-from networks import NETWORKS, Files, Network, Sequences
-from split_table import read_test_table
+from networks import NETWORKS, SAMPLE_ROWS, Files, Network, Sequences
+from split_table import write_test_table
 
-SAMPLE_ROWS = 4_000
 SLOW_EPOCH_SECONDS = 5
 
 
@@ -51,11 +50,10 @@ def trained(bench: Bench, name: str) -> tuple[Files, Run]:
 
 def epoch(name: str, bench: Bench) -> list[Result]:
     files, best = trained(bench, name)
-    data = networks.read_sequences(files.sequences)
+    data = networks.read_sequences(files.features)
     scores = {"rows": len(data.train), "gflops": epoch_operations(NETWORKS[name], data) / best.seconds / 1e9}
-    sample = f"--sample={SAMPLE_ROWS // NETWORKS[name].batch_size}"
     peers = [
-        bench.time_peer(f"PyTorch, {work}", "peer_torch.py", name, files.sequences, work, sample)
+        bench.time_peer(f"PyTorch, {work}", "torch.epoch", name, files.features, work)
         for work in ("padded", "sorted")
     ]
     return [Result("Quire", best.seconds, best.peak_mb, scores), *peers]
@@ -63,16 +61,14 @@ def epoch(name: str, bench: Bench) -> list[Result]:
 
 def predict(name: str, bench: Bench) -> list[Result]:
     files, _ = trained(bench, name)
-    test, predictions = files.split.with_name("test.parquet"), files.split.with_name("predictions.parquet")
-    table = read_test_table(files.split).replace_schema_metadata()
-    pq.write_table(table, test)
+    test, predictions = write_test_table(files.split), files.split.with_name("predictions.parquet")
     quire = bench.time_quire(bench.stage("predict", files.model, test, "-o", predictions))
-    peer = bench.time_peer("PyTorch, sorted", "peer_torch.py", name, files.sequences, "predict")
-    return [quire.with_scores({"rows": table.num_rows}), peer]
+    peer = bench.time_peer("PyTorch, sorted", "torch.predict", name, files.features)
+    return [quire.with_scores({"rows": pq.read_metadata(test).num_rows}), peer]
 
 
 def peak(bench: Bench) -> list[Result]:
-    results = [bench.time_peer(library, "peer_matmul.py", library) for library in ("numpy", "torch")]
+    results = [bench.time_peer(library, "matmul.multiply", library) for library in ("numpy", "torch")]
     return [min(results, key=lambda result: result.seconds)]
 
 

@@ -1,11 +1,11 @@
 """What a comparison is made of: timed runs of Quire and its peers, and a result for each."""
 
 import json
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from measure import HERE, Argument, Command, Run, best_of, run, run_in_turn
+from measure import Argument, Command, Run, best_of, run, run_in_turn
+from peer_process import peer_command
 from workspace import Workspace
 
 SLOW_PEER_SECONDS = 20
@@ -32,11 +32,11 @@ class Bench(Workspace):
         best = best_of(lambda: run_in_turn(stages), self.repeats)
         return Result("Quire", best.seconds, best.peak_mb)
 
-    def time_peer(self, system: str, script: str, *arguments: Argument) -> Result:
-        """Runs a script of this folder that prints its `seconds`, and any scores, as a JSON object."""
+    def time_peer(self, system: str, *call: Argument) -> Result:
+        """Makes a call, as call_peer.py takes it, in a new process each time."""
 
         def attempt() -> Run:
-            child = run([sys.executable, HERE / script, *arguments])
+            child = run(peer_command(call))
             return replace(child, seconds=json.loads(child.stdout)["seconds"])
 
         best = best_of(attempt, self.repeats, SLOW_PEER_SECONDS)

@@ -15,6 +15,8 @@ LIBRARIES = (
     "bicleaner-ai-glove",
     "torch",
     "pandas",
+    "polars",
+    "duckdb",
     "pyarrow",
     "beautifulsoup4",
     "lxml",

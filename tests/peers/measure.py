@@ -16,6 +16,8 @@ HERE = Path(__file__).resolve().parent
 
 # These pin OpenBLAS to a kernel that may be slower than the one it would pick for the peers.
 BLAS_OVERRIDES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+# The variables given to `make bench` must not reach a pipeline that is being timed.
+OVERRIDES = (*BLAS_OVERRIDES, "MAKEFLAGS")
 
 
 class CommandFailed(Exception):
@@ -30,11 +32,20 @@ class Run:
     stderr: str = ""
 
 
+def environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in OVERRIDES}
+
+
+def piped(*commands: Command) -> Command:
+    """One command that joins these by pipes. Its peak memory is that of the largest."""
+    return ["bash", "-o", "pipefail", "-c", " | ".join(shlex.join(map(str, command)) for command in commands)]
+
+
 def run(command: Command, keep_stderr: bool = False) -> Run:
     words = [str(word) for word in command]
     launcher = subprocess.run(
         [sys.executable, "-I", "-S", HERE / "launch.py", *words],
-        env={name: value for name, value in os.environ.items() if name not in BLAS_OVERRIDES},
+        env=environment(),
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE if keep_stderr else None,
         check=False,

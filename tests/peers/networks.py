@@ -1,14 +1,17 @@
 """The notebooks' four networks, as Quire's flags and as sizes for a peer."""
 
-import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
+import pyarrow.parquet as pq
+
 from measure import Command, CommandFailed, run_in_turn
+from split_table import label_column, label_lists, rows_on
 from workspace import Workspace
 
 CLIP = 5
+SAMPLE_ROWS = 4_000
 EPOCH_LINE = re.compile(r"^epoch \d+ of \d+: train loss .*\(([\d.]+) s\)", re.MULTILINE)
 
 
@@ -123,19 +126,17 @@ class Sequences:
 
 
 def read_sequences(path: Path) -> Sequences:
-    with path.open(encoding="utf-8") as file:
-        rows = [json.loads(line) for line in file]
-    train = [row for row in rows if row.get("split") == "train"]
-    several_labels = "labels" in train[0]
-    names = [row["labels"] if several_labels else [row["label"]] for row in train]
+    table = pq.read_table(path)
+    train, column = rows_on(table, "train"), label_column(table)
+    names = label_lists(train[column].to_pylist())
     numbers = {name: number for number, name in enumerate(sorted({name for row in names for name in row}))}
     return Sequences(
-        train=[row["features"] for row in train],
+        train=train["features"].to_pylist(),
         labels=[[numbers[name] for name in row] for row in names],
-        test=[row["features"] for row in rows if row.get("split") == "test"],
+        test=rows_on(table, "test")["features"].to_pylist(),
         classes=len(numbers),
-        vocabulary=1 + max(max(row["features"], default=0) for row in rows),
-        several_labels=several_labels,
+        vocabulary=1 + int(table["features"].combine_chunks().flatten().to_numpy().max()),
+        several_labels=column == "labels",
     )
 
 
@@ -143,18 +144,15 @@ def read_sequences(path: Path) -> Sequences:
 class Files:
     split: Path
     features: Path
-    sequences: Path
     model: Path
 
 
 def prepare(workspace: Workspace, name: str) -> Files:
-    """Writes the features twice: as Parquet for Quire, and as JSON lines for the peer."""
     folder = workspace.folder(f"networks/{name}")
     documents = folder / "documents.parquet"
     files = Files(
         folder / "split.parquet",
         folder / "features.parquet",
-        folder / "sequences.jsonl",
         folder / "model.safetensors",
     )
     reader, source, *flags = NETWORKS[name].ingest.split()
@@ -164,7 +162,6 @@ def prepare(workspace: Workspace, name: str) -> Files:
             workspace.stage("ingest", reader, workspace.data / source, *flags, "-o", documents),
             workspace.stage("split", documents, "-o", files.split),
             workspace.stage("featurize", *featurize, files.split, "-o", files.features),
-            workspace.stage("featurize", *featurize, files.split, "-o", files.sequences),
         ]
     )
     return files

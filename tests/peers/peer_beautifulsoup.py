@@ -1,12 +1,11 @@
-"""BeautifulSoup: every Reuters story's text, date, categories and split attributes, kept in memory."""
+"""BeautifulSoup: every Reuters story's text, date, categories and split attributes."""
 
-import argparse
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 from bs4 import BeautifulSoup
-
-from stopwatch import report_timed
 
 FIELDS = ("date", "title", "dateline")
 CATEGORY_SETS = ("topics", "places", "people", "orgs", "exchanges")
@@ -32,9 +31,9 @@ def read_stories(folder: Path, parser: str) -> list[dict[str, Any]]:
     return stories
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("parser", choices=["html.parser", "lxml"])
-    args = parser.parse_args()
-    report_timed(lambda: len(read_stories(args.folder, args.parser)))
+def parse(folder: Path, parser: str) -> dict[str, float]:
+    return {"rows": len(read_stories(folder, parser))}
+
+
+def ingest(folder: Path, output: Path) -> None:
+    pq.write_table(pa.Table.from_pylist(read_stories(folder, "lxml")), output, compression="zstd")

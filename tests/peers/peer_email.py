@@ -1,13 +1,13 @@
-"""Python's `email`: every file's decoded body and its From, Date and Subject, kept in memory."""
+"""Python's `email`: every file's decoded body and its From, Date and Subject."""
 
-import argparse
 import email
 import email.policy
 from collections.abc import Callable
 from email.header import decode_header, make_header
 from pathlib import Path
 
-from stopwatch import report_timed
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 HEADERS = ("From", "Date", "Subject")
 
@@ -34,9 +34,10 @@ def read_mails(folder: Path, read: Callable[[bytes], list[str]]) -> list[list[st
     return [read(path.read_bytes()) for path in folder.rglob("*") if path.is_file()]
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("policy", choices=READERS)
-    args = parser.parse_args()
-    report_timed(lambda: len(read_mails(args.folder, READERS[args.policy])))
+def parse(folder: Path, policy: str) -> dict[str, float]:
+    return {"rows": len(read_mails(folder, READERS[policy]))}
+
+
+def ingest(folder: Path, output: Path) -> None:
+    columns = list(zip(*read_mails(folder, read_compat32), strict=True))
+    pq.write_table(pa.table(columns, names=[*HEADERS, "text"]), output, compression="zstd")

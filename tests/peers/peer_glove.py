@@ -1,7 +1,5 @@
 """glove-python: counts co-occurrences in a documents table and trains GloVe on them."""
 
-import argparse
-import json
 import time
 from collections import Counter
 from pathlib import Path
@@ -12,7 +10,15 @@ from gensim.models import KeyedVectors
 from glove import Corpus, Glove
 
 import machine
-from word_vectors import DIMENSIONS, GLOVE_EPOCHS, GLOVE_WINDOW, GLOVE_X_MAX, MIN_COUNT, read_tokens
+from word_vectors import (
+    DIMENSIONS,
+    GLOVE_EPOCHS,
+    GLOVE_WINDOW,
+    GLOVE_X_MAX,
+    MIN_COUNT,
+    read_tokens,
+    write_pooled,
+)
 
 PAIRS_AT_ONCE = 20_000
 
@@ -27,23 +33,32 @@ def mean_loss(model: Any, counts: Any) -> float:
     return float(total / counts.nnz)
 
 
-def train(documents: Path, output: Path) -> None:
-    texts = read_tokens(documents)
+def without_rare_words(texts: list[list[str]]) -> list[list[str]]:
     frequency = Counter(token for text in texts for token in text)
-    texts = [[token for token in text if frequency[token] >= MIN_COUNT] for text in texts]
-    start = time.perf_counter()
+    return [[token for token in text if frequency[token] >= MIN_COUNT] for text in texts]
+
+
+def fit(texts: list[list[str]]) -> tuple[Any, Any]:
     corpus, model = Corpus(), Glove(DIMENSIONS, max_count=GLOVE_X_MAX, random_state=0)
     corpus.fit(texts, window=GLOVE_WINDOW)
     model.fit(corpus.matrix, epochs=GLOVE_EPOCHS, no_threads=machine.cores())
-    print(json.dumps({"seconds": time.perf_counter() - start, "loss": mean_loss(model, corpus.matrix)}))
+    return corpus, model
+
+
+def keyed_vectors(corpus: Any, model: Any) -> Any:
     vectors = KeyedVectors(DIMENSIONS)
     vectors.add_vectors(sorted(corpus.dictionary, key=corpus.dictionary.get), model.word_vectors)
-    vectors.save_word2vec_format(str(output), binary=True)
+    return vectors
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("documents", type=Path)
-    parser.add_argument("output", type=Path)
-    args = parser.parse_args()
-    train(args.documents, args.output)
+def train(documents: Path, output: Path) -> dict[str, float]:
+    texts = without_rare_words(read_tokens(documents))
+    start = time.perf_counter()
+    corpus, model = fit(texts)
+    seconds = time.perf_counter() - start
+    keyed_vectors(corpus, model).save_word2vec_format(str(output), binary=True)
+    return {"seconds": seconds, "loss": mean_loss(model, corpus.matrix)}
+
+
+def featurize(split: Path, output: Path) -> None:
+    write_pooled(lambda texts: keyed_vectors(*fit(without_rare_words(texts))), split, output)

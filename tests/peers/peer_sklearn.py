@@ -1,6 +1,6 @@
 """scikit-learn: sublinear TF-IDF of word 1-2-grams and `char_wb` 2-5-grams, then `LinearSVC`."""
 
-import argparse
+import pickle
 from pathlib import Path
 from typing import Any
 
@@ -12,25 +12,47 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
 
-from split_table import Split, read_split, write_predicted
-from stopwatch import report_timed
+from split_table import Split, read_split, write_answered, write_predicted
+
+
+def vectorizer(**limits: Any) -> Any:
+    words = TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2), **limits)
+    characters = TfidfVectorizer(sublinear_tf=True, analyzer="char_wb", ngram_range=(2, 5), **limits)
+    return make_union(words, characters)
 
 
 def pipeline(classifier: Any) -> Any:
-    words = TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2))
-    characters = TfidfVectorizer(sublinear_tf=True, analyzer="char_wb", ngram_range=(2, 5))
-    return make_pipeline(make_union(words, characters), classifier)
+    return make_pipeline(vectorizer(), classifier)
+
+
+def save(fitted: Any, path: Path) -> None:
+    path.write_bytes(pickle.dumps(fitted))
+
+
+def load(path: Path) -> Any:
+    return pickle.loads(path.read_bytes())
+
+
+def in_threads() -> Any:
+    # liblinear releases the GIL, and threads spare each worker the imports and a copy of the matrix.
+    return parallel_config(backend="threading")
 
 
 def one_vs_rest(jobs: int) -> Any:
     return OneVsRestClassifier(LinearSVC(random_state=0), n_jobs=jobs)
 
 
-def predict_one(split: Split, jobs: int) -> list[list[str]]:
+def svm(jobs: int) -> Any:
     # Alone, LinearSVC loops over the classes itself, and converts the matrix once instead of once a class.
-    model = pipeline(LinearSVC(random_state=0) if jobs == 1 else one_vs_rest(jobs))
-    model.fit(split.train.texts, [label for (label,) in split.train.labels])
-    return [[label] for label in model.predict(split.test.texts).tolist()]
+    return LinearSVC(random_state=0) if jobs == 1 else one_vs_rest(jobs)
+
+
+def fit_one(split: Split, jobs: int) -> Any:
+    return pipeline(svm(jobs)).fit(split.train.texts, [label for (label,) in split.train.labels])
+
+
+def predict_one(split: Split, jobs: int) -> list[list[str]]:
+    return [[label] for label in fit_one(split, jobs).predict(split.test.texts).tolist()]
 
 
 def predict_several(split: Split, jobs: int) -> list[list[str]]:
@@ -43,18 +65,28 @@ def predict_several(split: Split, jobs: int) -> list[list[str]]:
     return [list(labels) for labels in binarizer.inverse_transform(chosen)]
 
 
-def classify(table: Path, output: Path, jobs: int) -> int:
+def classify(table: Path, output: Path, jobs: int) -> dict[str, float]:
+    """`jobs` is how many classes to fit at once; -1 for one a core."""
     split = read_split(table)
     predict = predict_several if split.several_labels else predict_one
-    # liblinear releases the GIL, and threads spare each worker the imports and a copy of the matrix.
-    with parallel_config(backend="threading"):
+    with in_threads():
         return write_predicted(predict(split, jobs), output)
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("split", type=Path)
-    parser.add_argument("output", type=Path)
-    parser.add_argument("--jobs", type=int, default=1, help="classes to fit at once; -1 for one a core")
-    args = parser.parse_args()
-    report_timed(lambda: classify(args.split, args.output, args.jobs))
+def train(table: Path, model: Path) -> None:
+    with in_threads():
+        save(fit_one(read_split(table), -1), model)
+
+
+def predict(model: Path, source: Path, output: Path) -> None:
+    fitted = load(model)
+
+    def answer(texts: list[str]) -> tuple[Any, Any]:
+        margins = fitted.decision_function(texts)
+        return fitted.classes_[margins.argmax(axis=1)], margins.max(axis=1)
+
+    write_answered(answer, source, output)
+
+
+def say(model: Path, text: str) -> None:
+    load(model).predict([text])

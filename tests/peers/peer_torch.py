@@ -1,7 +1,5 @@
 """PyTorch: an epoch of one of the notebooks' networks, or its answers for the test rows."""
 
-import argparse
-import json
 import random
 import time
 from collections.abc import Callable, Sequence
@@ -10,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
+import torch._dynamo  # The first optimizer would import this, inside the timed part.
 from torch import Tensor, nn
 from torch.nn import functional
 
-from networks import CLIP, NETWORKS, Network, Sequences, read_sequences
+from networks import CLIP, NETWORKS, SAMPLE_ROWS, Network, Sequences, read_sequences
 
 WARM_UP_BATCHES = 2
 
@@ -102,11 +101,9 @@ def pass_seconds(step: Callable[[Batch], object], batches: Sequence[Batch]) -> f
     return time.perf_counter() - start
 
 
-def epoch_seconds(
-    network: Network, data: Sequences, by_length: bool, epochs: int, sample: int | None = None
-) -> float:
-    """The fastest epoch after a warm-up. With `sample`, so many batches stand for all, scaled by tokens."""
-    model = make_model(network, data)
+def sample_epoch(model: Model, data: Sequences, by_length: bool) -> tuple[float, float]:
+    """The seconds of an epoch, scaled by tokens from a sample after a warm-up, and the seconds spent on both."""
+    network = model.network
     tuned = [parameter for parameter in model.parameters() if parameter.requires_grad]
     optimizer = torch.optim.AdamW(tuned, network.rate, weight_decay=network.weight_decay, fused=True)
     indicators = np.zeros((len(data.train), data.classes), np.float32)
@@ -122,36 +119,30 @@ def epoch_seconds(
         optimizer.step()
 
     batches = make_batches(network, data.train, by_length)
-    timed = batches[:sample]
+    timed = batches[: SAMPLE_ROWS // network.batch_size]
     scale = sum(batch.ids.numel() for batch in batches) / sum(batch.ids.numel() for batch in timed)
-    pass_seconds(step, timed[:WARM_UP_BATCHES])
-    return scale * min(pass_seconds(step, timed) for _ in range(epochs))
+    warm_up, sample = pass_seconds(step, timed[:WARM_UP_BATCHES]), pass_seconds(step, timed)
+    return scale * sample, warm_up + sample
 
 
-def prediction_seconds(network: Network, data: Sequences) -> float:
+def epoch(name: str, features: Path, batches: str) -> dict[str, float]:
+    data = read_sequences(features)
+    seconds, _ = sample_epoch(make_model(NETWORKS[name], data), data, by_length=batches == "sorted")
+    return {"seconds": seconds, "rows": len(data.train)}
+
+
+def train(name: str, features: Path, output: Path) -> dict[str, float]:
+    data = read_sequences(features)
+    model = make_model(NETWORKS[name], data)
+    seconds, spent = sample_epoch(model, data, by_length=True)
+    torch.save(model.state_dict(), output)
+    return {"skipped_seconds": seconds - spent}
+
+
+def predict(name: str, features: Path) -> dict[str, float]:
+    network, data = NETWORKS[name], read_sequences(features)
     model = make_model(network, data).eval()
     batches = make_batches(network, data.test, by_length=True)
     with torch.no_grad():
         pass_seconds(model, batches[:WARM_UP_BATCHES])
-        return pass_seconds(model, batches)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("network", choices=NETWORKS)
-    parser.add_argument("sequences", type=Path, help="features, as JSON lines")
-    parser.add_argument("work", choices=("padded", "sorted", "predict"))
-    parser.add_argument("--epochs", type=int, default=1, help="epochs to take the best of (default: 1)")
-    parser.add_argument("--sample", type=int, metavar="N", help="time N random batches and scale to an epoch")
-    args = parser.parse_args()
-    network, data = NETWORKS[args.network], read_sequences(args.sequences)
-    if args.work == "predict":
-        seconds, rows = prediction_seconds(network, data), len(data.test)
-    else:
-        seconds = epoch_seconds(network, data, args.work == "sorted", args.epochs, args.sample)
-        rows = len(data.train)
-    print(json.dumps({"seconds": seconds, "rows": rows}))
-
-
-if __name__ == "__main__":
-    main()
+        return {"seconds": pass_seconds(model, batches), "rows": len(data.test)}

@@ -1,7 +1,7 @@
 """A group's results as a JSON record and as a Markdown table."""
 
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -54,6 +54,10 @@ def figure(score: str, value: float | None) -> str:
     return "" if value is None else format(value, FORMATS.get(score, ".3f"))
 
 
+def table_line(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
 def markdown(name: str, summary: Record) -> str:
     present = [score for row in summary["rows"] for score in row["scores"]]
     scores = [score for score in dict.fromkeys([*HEADINGS, *present]) if score in present]
@@ -67,5 +71,5 @@ def markdown(name: str, summary: Record) -> str:
         f"{heading(score)}, mean of {len(summary['tasks'])} tasks: {figure(score, mean)}."
         for score, mean in summary["means"].items()
     ]
-    lines = "\n".join(f"| {' | '.join(cells)} |" for cells in table)
+    lines = "\n".join(map(table_line, table))
     return "\n\n".join([f"## {name}", summary["caption"], lines, *means])

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 from sklearn.metrics import accuracy_score, f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from split_table import label_lists, read_split
+from split_table import label_lists, read_split, read_table, rows_on
 
 CALIBRATION_BINS = 10
 
@@ -29,6 +29,12 @@ def score(split: Path, predictions: Path) -> dict[str, float]:
         correct = [expected == given for expected, given in zip(truth, predicted, strict=True)]
         scores["calibration_error"] = calibration_error(table["confidence"].fill_null(0).to_pylist(), correct)
     return scores
+
+
+def accuracy_on_test_rows(predictions: Path) -> float:
+    """Of a table that has each row's `split`, `label` and `predicted`."""
+    test = rows_on(read_table(predictions), "test")
+    return float(accuracy_score(test["label"].to_pylist(), test["predicted"].to_pylist()))
 
 
 def calibration_error(confidence: Sequence[float], correct: Sequence[bool]) -> float:

@@ -74,15 +74,21 @@ def drop_repeated_texts(documents: Path) -> None:
     pq.write_table(table.take(list(first_rows.values())).replace_schema_metadata(), documents)
 
 
-def novels(data: Path) -> Iterator[Row]:
+def read_books(data: Path) -> Iterator[tuple[str, str]]:
+    """Each novel's name and its text, on one line."""
     for book in sorted((data / "novels").glob("*.txt")):
         (body,) = GUTENBERG_BODY.findall(book.read_text("utf-8-sig"))
-        text = " ".join(body.lower().split())[:BOOK_CHARACTERS]
+        yield book.stem, " ".join(body.split())
+
+
+def novels(data: Path) -> Iterator[Row]:
+    for book, body in read_books(data):
+        text = body.lower()[:BOOK_CHARACTERS]
         count = len(text) // PASSAGE_CHARACTERS
         for number in range(count):
             passage = text[number * PASSAGE_CHARACTERS : (number + 1) * PASSAGE_CHARACTERS]
             side = "train" if number < count * 4 // 5 else "test"
-            yield {"text": passage, "label": book.stem, "group": book.stem, "split": side}
+            yield {"text": passage, "label": book, "group": book, "split": side}
 
 
 def nana(data: Path) -> Iterator[Row]:
