@@ -38,10 +38,11 @@ pub(crate) fn rank(scored: &mut [Scored]) -> Result<Vec<Vec<usize>>> {
             let answered = if predictions.pairs.is_some() { 1.0 } else { summary.coverage };
             (scored[index].lead().score * answered).max(0.0)
         };
-        group.sort_by(|&a, &b| merit(b).total_cmp(&merit(a)));
+        let loss = |index: usize| scored[index].headline().1.scores.log_loss.min(f64::MAX);
+        group.sort_by(|&a, &b| merit(b).total_cmp(&merit(a)).then(loss(a).total_cmp(&loss(b))));
         for &index in &group[1..] {
             let test = paired_test(&scored[index], &scored[group[0]]);
-            scored[index].headline_mut().against_best = Some(test);
+            scored[index].headline_mut().against_best = Some(test).filter(|test| !test.difference.is_nan());
         }
     }
     Ok(groups.into_values().collect())

@@ -105,6 +105,10 @@ pub fn write(inputs: &[PathBuf], settings: &Settings) -> Result<()> {
     };
     let mut scored = inputs.iter().zip(names(inputs)).map(score).collect::<Result<Vec<_>>>()?;
 
+    for name in &settings.by {
+        let found = scored.iter().map(|each| split::find_column(&each.predictions.table, name, "--by"));
+        found.reduce(|first, other| other.or(first)).transpose()?;
+    }
     for each in &scored {
         let (read, labelled) =
             (each.predictions.table.rows(), each.splits.values().map(|split| split.rows).sum());
@@ -170,7 +174,7 @@ fn study<'a>(scored: &'a [Scored], groups: &[Vec<usize>], settings: &Settings) -
     if let Some(path) = &settings.out_of_fold {
         let audit =
             contests.iter_mut().find_map(|contest| contest.audit.as_mut()).ok_or_else(nothing_to_audit)?;
-        audit.wrong_labels = Some(audit::wrong_labels(path)?);
+        audit.wrong_labels = Some(audit::wrong_labels(path, scored)?);
     }
     Ok(contests)
 }

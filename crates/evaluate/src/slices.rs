@@ -26,7 +26,7 @@ pub(crate) struct Slice {
     pub interval: Interval,
 }
 
-/// By length, and by each of `asked`.
+/// By length, and by each of `asked` that the table has.
 pub(crate) fn all(
     predictions: &Predictions,
     rows: &[usize],
@@ -35,12 +35,11 @@ pub(crate) fn all(
     let rows: Vec<usize> = rows.iter().copied().filter(|&row| predictions.counts(row)).collect();
     let score = |(value, rows): (String, Vec<usize>)| {
         let lead = predictions.lead(&rows);
-        let interval = predictions.spread(&lead, &rows).interval.map(|end| end.clamp(0.0, 1.0));
+        let interval = metrics::of_share(lead.value, predictions.spread(&lead, &rows).interval, rows.len());
         Slice { value, rows: rows.len(), score: lead.value, interval }
     };
     let mut slices = IndexMap::new();
-    for name in asked {
-        let column = split::find_column(&predictions.table, name, "--by")?;
+    for column in asked.iter().filter_map(|name| split::find_column(&predictions.table, name, "--by").ok()) {
         slices.insert(
             column.to_owned(),
             by_column(predictions, column, &rows)?.into_iter().map(score).collect(),
@@ -77,10 +76,20 @@ fn by_column(predictions: &Predictions, column: &str, rows: &[usize]) -> Result<
                 .parse()
                 .unwrap_or_else(|_| sorted.partition_point(|value| *value < values[row].as_str()) as f64)
         };
-        ranges(rows, key, |row| values[row].clone())
+        let spell = |row: usize| match values[row].parse::<f64>() {
+            Ok(number) if number.abs() >= 0.1 => ((number * 1e4).round() / 1e4).to_string(),
+            Err(_) if sorted[0][..10] != sorted[sorted.len() / RANGES][..10] => values[row][..10].to_owned(),
+            _ => values[row].clone(),
+        };
+        ranges(rows, key, spell)
     } else {
         let mut parts: Parts = groups.into_iter().map(|(value, rows)| (value.to_owned(), rows)).collect();
         parts.sort_by_key(|(_, rows)| std::cmp::Reverse(rows.len()));
+        if are_numbers {
+            parts.sort_by(|a, b| {
+                a.0.parse::<f64>().ok().partial_cmp(&b.0.parse().ok()).unwrap_or(std::cmp::Ordering::Equal)
+            });
+        }
         let rare = parts.split_off(MOST_VALUES.min(parts.len()));
         let name = format!("({})", counted(rare.len(), "rarer value"));
         parts.extend((!rare.is_empty()).then(|| (name, rare.into_iter().flat_map(|part| part.1).collect())));

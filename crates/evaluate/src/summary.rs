@@ -244,6 +244,7 @@ impl Summary {
         let outcomes = outcomes_where(&|_| true);
         let tally = Tally::of(&outcomes, names.len());
         let scores = tally.scores();
+        let intervals = Headline::from_array(metrics::intervals(&outcomes, names.len(), seed, headline));
         let seen_in_training = rows.iter().filter(|&&row| predictions.is_seen(row)).count();
         let without_seen = (held_out && (1..rows.len()).contains(&seen_in_training)).then(|| {
             Headline::from_array(headline(
@@ -260,8 +261,13 @@ impl Summary {
             )
         };
         let mut cells: BTreeMap<(usize, usize), u64> = BTreeMap::new();
-        for outcome in outcomes.iter().filter(|_| !several) {
-            *cells.entry((outcome.truth[0] as usize, outcome.predicted[0] as usize)).or_default() += 1;
+        for Outcome { truth, predicted, .. } in &outcomes {
+            // With several labels, a confusion is one that was missed and another that was given in its place.
+            for &missed in truth.iter().filter(|class| !several || !predicted.contains(class)) {
+                for &given in predicted.iter().filter(|class| !several || !truth.contains(class)) {
+                    *cells.entry((missed as usize, given as usize)).or_default() += 1;
+                }
+            }
         }
         let matrix_row = |&truth: &usize| {
             present.iter().map(|&predicted| cells.get(&(truth, predicted)).copied().unwrap_or(0)).collect()
@@ -293,7 +299,12 @@ impl Summary {
             automation: automation(predictions, rows),
             slices: IndexMap::new(),
             members: rows.to_vec(),
-            intervals: Headline::from_array(metrics::intervals(&outcomes, names.len(), seed, headline)),
+            intervals: Headline {
+                accuracy: metrics::of_share(scores.accuracy, intervals.accuracy, outcomes.len()),
+                micro_f1: metrics::of_share(scores.micro.f1, intervals.micro_f1, outcomes.len()),
+                macro_f1: metrics::of_share(scores.macro_.f1, intervals.macro_f1, outcomes.len()),
+                ..intervals
+            },
             baseline: Baseline::new(
                 &outcomes,
                 names,
@@ -314,8 +325,8 @@ impl Summary {
         let mean = |rows: &[usize], value: &dyn Fn(usize) -> f64| {
             Estimate::ratio(&Vec::from_iter(rows.iter().map(|&row| [value(row), 1.0])))
         };
-        let interval = |estimate: &Estimate, rows: &[usize], most| {
-            predictions.spread(estimate, rows).interval.map(|end| end.clamp(0.0, most))
+        let of_share = |share: &Estimate, rows: &[usize]| {
+            metrics::of_share(share.value, predictions.spread(share, rows).interval, rows.len())
         };
         let (rows, loss_of) = (&self.members, |row: usize| predictions.beliefs[row].loss);
         let (auc, loss) = (predictions.lead(rows), mean(rows, &loss_of));
@@ -325,9 +336,10 @@ impl Summary {
             mean(&answered, &|row| f64::from(predictions.truth.of(row) == predictions.predicted.of(row)));
         (self.scores.auc, self.scores.log_loss, self.baseline.scores.auc) =
             (Some(auc.value), loss.value, Some(0.5));
-        self.intervals.auc = Some(interval(&auc, rows, 1.0));
-        self.intervals.log_loss = interval(&loss, rows, f64::MAX);
-        self.intervals.accuracy = interval(&accuracy, &answered, 1.0);
+        self.intervals.auc = Some(of_share(&auc, rows));
+        self.intervals.log_loss =
+            predictions.spread(&loss, rows).interval.map(|end| end.clamp(0.0, f64::MAX));
+        self.intervals.accuracy = of_share(&accuracy, &answered);
         self.intervals.micro_f1 = self.intervals.accuracy;
         if let Some(unseen) = &mut self.without_seen {
             let rows: Vec<usize> = rows.iter().copied().filter(|&row| !predictions.is_seen(row)).collect();

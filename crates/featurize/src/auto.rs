@@ -28,6 +28,9 @@ pub struct Settings {
     /// The longest character n-gram [default: 6, or less for a large corpus or a large alphabet]
     #[arg(long, value_name = "N", value_parser = tables::flags::count::<12>)]
     longest_chars: Option<usize>,
+    /// Add the view of function words from `quire-featurize style`, which takes about a quarter more time
+    #[arg(long)]
+    style: bool,
     #[command(flatten)]
     #[serde(flatten)]
     text: TextOptions,
@@ -82,10 +85,8 @@ impl Settings {
             && outline.mean_characters >= STYLED_TEXT
         {
             plan.push(style::shapes());
-            if std::env::var_os("STYLE").is_some() {
-                plan.push(style::function_words(texts, None));
-            }
         }
+        plan.extend(self.style.then(|| style::function_words(texts, None)));
         Fitted::new(plan, training)
     }
 }

@@ -35,7 +35,8 @@ impl Fitted {
                 if analyzer.mask.is_some() { read / 2 } else { read },
             )
         };
-        training.take(plan.iter().map(memory).sum(), "shorten the n-grams")?;
+        training
+            .take(plan.iter().map(memory).sum::<usize>() + terms::buffers(bytes), "shorten the n-grams")?;
         let fit = |(name, analyzer, longest): Planned| {
             Ok((
                 format!("features_{name}"),

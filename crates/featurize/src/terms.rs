@@ -60,11 +60,16 @@ pub(crate) fn symbols(unit: Unit, bytes: usize) -> usize {
     if unit == Unit::Words { bytes / 4 } else { bytes }
 }
 
+/// What the threads hold while they count the n-grams of so much text and write them.
+pub(crate) fn buffers(bytes: usize) -> usize {
+    (200 * bytes).min(rayon::current_num_threads() * (48 << 20))
+}
+
 /// What [`Terms::fit`] holds: each symbol and its cursor, and the n-grams that are met before the rare are dropped.
 pub(crate) fn memory(unit: Unit, orders: Orders, limits: Limits, bytes: usize) -> usize {
     let symbols = symbols(unit, bytes);
     let met = (symbols * orders.longest / if unit == Unit::Words { 2 } else { 6 })
-        .min(limits.max_ngrams.saturating_mul(4).max(symbols / 8));
+        .min(limits.max_ngrams.saturating_mul(2).max(symbols / 8));
     if orders == Orders::NONE { 0 } else { 20 * symbols + 80 * met }
 }
 

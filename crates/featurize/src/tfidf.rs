@@ -84,7 +84,7 @@ impl Settings {
         let (limits, bytes) = (self.limits(texts), training.bytes());
         let counting = terms::memory(Unit::Words, self.words, limits, bytes)
             + terms::memory(Unit::Chars, self.chars, limits, bytes);
-        training.take(counting, "shorten --chars and --words")?;
+        training.take(counting + terms::buffers(bytes), "shorten --chars and --words")?;
         if let Some(wanted) = self.svd {
             // The sparse rows by row and by column, three bases, and the projection.
             let per_symbol = |orders: Orders| (orders.longest + 1).saturating_sub(orders.shortest.max(1));

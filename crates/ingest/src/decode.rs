@@ -130,7 +130,7 @@ pub fn read_text(path: &Path, encoding: Option<TextEncoding>) -> Result<String> 
 /// A file or standard input, decompressed if it is gzipped.
 pub fn open_bytes(path: &Path) -> Result<Box<dyn BufRead + Send>> {
     let source: Box<dyn Read + Send> =
-        if files::is_pipe(path) { Box::new(std::io::stdin()) } else { Box::new(files::open(path)?) };
+        if files::is_pipe(path) { Box::new(files::stdin()) } else { Box::new(files::open(path)?) };
     let mut source = BufReader::with_capacity(1 << 16, source);
     if source.fill_buf().reading(path)?.starts_with(&[0x1f, 0x8b]) {
         return Ok(Box::new(BufReader::with_capacity(1 << 16, flate2::bufread::MultiGzDecoder::new(source))));

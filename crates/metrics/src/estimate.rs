@@ -47,12 +47,10 @@ impl Estimate {
         let (by_row, by_source) = (variance(&self.pulls), variance(&Vec::from_iter(sums.into_values())));
         let (error, freedom) =
             (by_row.0.max(by_source.0).sqrt(), if sources.is_some() { by_source.1 } else { by_row.1 });
-        if error.is_nan() || error < 1e-12 {
-            return Spread {
-                interval: [self.value + error; 2],
-                p_value: f64::from(self.value.abs() < 1e-12),
-            };
+        if error.is_nan() {
+            return Spread { interval: [f64::NAN; 2], p_value: f64::NAN };
         }
+        let error = error.max(1e-12);
         let student =
             StudentsT::new(0.0, 1.0, freedom.min(1e4)).expect("the degrees of freedom are positive");
         let critical = student.inverse_cdf(0.975);
@@ -60,6 +58,17 @@ impl Estimate {
             interval: [self.value - critical * error, self.value + critical * error],
             p_value: 2.0 * student.sf(self.value.abs() / error),
         }
+    }
+}
+
+/// An interval for a share of `rows`, kept from 0 to 1. Rows that are all right or all wrong show no spread, and get
+/// Wilson's interval.
+pub fn of_share(share: f64, interval: Interval, rows: usize) -> Interval {
+    let doubt = 3.841 / (rows as f64 + 3.841);
+    match share {
+        0.0 => [0.0, doubt],
+        1.0 => [1.0 - doubt, 1.0],
+        _ => interval.map(|end| end.clamp(0.0, 1.0)),
     }
 }
 

@@ -10,6 +10,6 @@ mod scores;
 pub use automation::{Answer, Cut, automation_curve, certainty};
 pub use bootstrap::{Interval, intervals};
 pub use calibration::{Bin, calibration_bins, calibration_error};
-pub use estimate::{Estimate, Spread};
+pub use estimate::{Estimate, Spread, of_share};
 pub use ranking::{Ranking, c_at_1};
 pub use scores::{Averages, ClassCounts, Outcome, Scores, Tally, log_loss, log_loss_of_set};

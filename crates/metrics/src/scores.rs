@@ -108,7 +108,8 @@ impl Tally {
         let mut total = ClassCounts::default();
         self.classes.iter().for_each(|&class| total.add(class));
         let average = |weight: &dyn Fn(ClassCounts) -> f64| {
-            let (mut sum, mut weights) = (Averages::default(), f64::MIN_POSITIVE);
+            let (mut sum, mut weights) =
+                (Averages::default(), if self.rows == 0 { 0.0 } else { f64::MIN_POSITIVE });
             for &class in self.classes.iter().filter(|class| class.occurs()) {
                 let (scores, weight) = (class.scores(), weight(class));
                 sum.precision += weight * scores.precision;

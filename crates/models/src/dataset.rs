@@ -191,7 +191,7 @@ fn check_classes(table: &Table, classes: &[String], rows: usize, several: bool) 
     let cause = match classes {
         [] => "has no labelled training rows".to_owned(),
         [only] if !several => {
-            format!("has only one class among its training rows, \"{only}\"; a classifier needs two or more")
+            format!("has only one class among its training rows, \"{only}\"; a model needs two or more")
         }
         _ if classes.len() > MAX_CLASSES => {
             format!("has {} classes, and the limit is {MAX_CLASSES}", classes.len())
@@ -218,6 +218,15 @@ fn find_inputs(table: &Table, common: &Common) -> Result<Inputs> {
         return Ok(Inputs::Own(vec![own(name)?]));
     }
     let Some(stamp) = &table.metadata.featurizer else {
+        if common.featurizer.is_some() {
+            return Err(Error::data(format!(
+                "{} does not say which featurizer made it, so --featurizer cannot be checked",
+                table.name()
+            ))
+            .hint(
+                "another program has rewritten it; run `quire-featurize apply --featurizer FILE` on it first",
+            ));
+        }
         let found = table.schema.fields().iter().filter(|field| columns::holds_features(field));
         let found = found.map(|field| own(field.name())).collect::<Result<Vec<_>>>()?;
         if found.is_empty() {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use tables::{Error, Result};
 
 /// Each span costs one more answer to the whole text.
-pub(crate) const MAX_BYTES: usize = 200_000;
+const MAX_BYTES: usize = 200_000;
 /// A text with more tokens is first tried in this many runs of them.
 const FIRST_SPANS: usize = 64;
 /// Runs among this many of the strongest spans are then cut finer, each into `CUTS`, until they are tokens.
@@ -23,16 +23,21 @@ pub(crate) struct Span {
     pub weight: f32,
 }
 
+pub(crate) fn check_length(bytes: usize) -> Result<()> {
+    if bytes <= MAX_BYTES {
+        return Ok(());
+    }
+    Err(Error::data(format!(
+        "--explain takes texts of up to {} KB, and this has {}",
+        MAX_BYTES / 1000,
+        bytes.div_ceil(1000)
+    ))
+    .hint("leave out --explain, or cut the text into passages with `quire-ingest --chunk`"))
+}
+
 /// The spans of `text`, in order. `log_odds` answers several versions of it at once.
 pub(crate) fn spans(text: &str, log_odds: impl Fn(&[&str]) -> Vec<f32>) -> Result<Vec<Span>> {
-    if text.len() > MAX_BYTES {
-        return Err(Error::data(format!(
-            "--explain takes texts of up to {} KB, and this has {}",
-            MAX_BYTES / 1000,
-            text.len().div_ceil(1000)
-        ))
-        .hint("leave out --explain, or cut the text into passages with `quire-ingest --chunk`"));
-    }
+    check_length(text.len())?;
     let (units, whole) = (units(text), log_odds(&[text])[0]);
     let bytes = |run: &Range<usize>| units[run.start].start..units[run.end - 1].end;
     let weigh = |runs: Vec<Range<usize>>| -> Vec<(Range<usize>, f32)> {

@@ -41,10 +41,9 @@ impl Precisions {
 
     /// The least certainty that gives `precision`, if any does.
     pub fn threshold(&self, precision: f64) -> Option<f32> {
-        match self.precisions.iter().rposition(|&found| f64::from(found) >= precision) {
-            Some(last) if last + 1 == self.precisions.len() => Some(0.0),
-            place => self.certainties.get(place?).copied(),
-        }
+        self.certainties
+            .get(self.precisions.iter().rposition(|&found| f64::from(found) >= precision)?)
+            .copied()
     }
 
     /// The highest precision on offer; nothing where no rows were held out.

@@ -61,7 +61,11 @@ pub fn write(features: &Path, settings: &Settings, common: &Common, output: &Pat
         .map(|path| write_out_of_fold(&data, &model, &out_of_fold, path))
         .transpose()?;
     files::commit_all(predictions.into_iter().chain([model.save(output)?.0]))?;
-    spent_file.map_or(Ok(()), |path| std::fs::remove_file(&path).writing(&path))
+    match spent_file.as_deref().map(|path| (path, std::fs::remove_file(path))) {
+        // Another run with the same output may have removed it.
+        Some((path, Err(cause))) if cause.kind() != std::io::ErrorKind::NotFound => Err(cause).writing(path),
+        _ => Ok(()),
+    }
 }
 
 fn write_out_of_fold(data: &Dataset, model: &Model, probabilities: &[f32], path: &Path) -> Result<Output> {

@@ -1,6 +1,6 @@
 //! What every stage binary does round its one library call: flags in, exit code out.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use nix::sys::signal::{SigSet, Signal};
@@ -39,8 +39,11 @@ pub fn run<Args: clap::Parser>(stage: impl FnOnce(Args) -> Result<()>) -> ExitCo
         lenient.as_ref().ok().and_then(|matches| matches.get_one::<clap_complete::Shell>("completions"))
     {
         let mut script = Vec::new();
-        clap_complete::generate(shell, &mut command(), name, &mut script);
-        return conclude(console::print(&String::from_utf8_lossy(&script)));
+        clap_complete::generate(shell, &mut command(), &name, &mut script);
+        // clap_complete spells a name with a hyphen in two ways, and bash then finds no flags after a kind.
+        let script = String::from_utf8_lossy(&script)
+            .replace(&name.replace('-', "__subcmd__"), &name.replace('-', "__"));
+        return conclude(console::print(&script));
     }
     let matches = command().get_matches();
     let common = Common::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
@@ -53,7 +56,12 @@ pub fn run<Args: clap::Parser>(stage: impl FnOnce(Args) -> Result<()>) -> ExitCo
         // A panic is reported below, as an error.
         std::panic::set_hook(Box::new(|_| {}));
     }
-    let summary = match common.summary.as_deref().map(Summary::begin).transpose() {
+    let summary = match common
+        .summary
+        .as_deref()
+        .map(|path| Summary::begin(path, &other_arguments(&matches)))
+        .transpose()
+    {
         Ok(summary) => summary,
         Err(error) => return conclude(Err(error)),
     };
@@ -69,6 +77,15 @@ pub fn run<Args: clap::Parser>(stage: impl FnOnce(Args) -> Result<()>) -> ExitCo
             .join(" ");
     let recorded = summary.map_or(Ok(()), |summary| summary.end(&stage, &outcome));
     conclude(outcome.and(recorded))
+}
+
+/// Every value on the command line but the summary's own, with the name of its flag.
+fn other_arguments(matches: &clap::ArgMatches) -> Vec<(&str, &Path)> {
+    let ids = matches.ids().map(clap::Id::as_str).filter(|&id| id != "summary");
+    let values = ids.flat_map(|id| {
+        matches.try_get_raw(id).ok().flatten().into_iter().flatten().map(move |value| (id, Path::new(value)))
+    });
+    values.chain(matches.subcommand().into_iter().flat_map(|(_, inner)| other_arguments(inner))).collect()
 }
 
 fn conclude(outcome: Result<()>) -> ExitCode {

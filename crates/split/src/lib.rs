@@ -183,7 +183,7 @@ fn report(sides: &Sides, labels: &Labels, copies: &[u64]) {
         labels.classes.iter().filter(|class| present.binary_search(class).is_err()).collect::<Vec<_>>()
     };
     let (untrained, untested) = (missing_from(&train), missing_from(&test));
-    if !untested.is_empty() {
+    if !untested.is_empty() && untested.len() + untrained.len() < labels.classes.len() {
         let count = counted(untested.len(), "class");
         console::notice(format!(
             "{count} too small to split or wholly in train, and so not scored: {}",

@@ -7,7 +7,7 @@ use arrow_array::{ArrayRef, BooleanArray, StringArray};
 use serde::Serialize;
 use tables::columns::{self, AUTHORS, ID, SAME, SIDES, SPLIT, TEXT};
 use tables::console::{self, counted};
-use tables::{Destination, Error, Labels, Metadata, Result, Side, Step, Table, flags};
+use tables::{Destination, Error, Format, Labels, Metadata, Result, Side, Step, Table, flags};
 
 use crate::{Pair, Rows, copy_keys};
 
@@ -31,6 +31,9 @@ pub struct Settings {
 }
 
 pub fn write(documents: &Path, settings: &Settings, output: &Destination) -> Result<()> {
+    if settings.texts_per_side > 1 && matches!(output.format()?, Format::Csv | Format::Tsv) {
+        return Err(Error::usage("a cell of CSV cannot hold several texts").hint("write .parquet or .jsonl"));
+    }
     output.path()?;
     let table = Table::open_documents(documents)?;
     let labels = Labels::require(&table)?;
@@ -113,7 +116,7 @@ fn report(
             table.name(),
             counted(chosen.len(), "row")
         ))
-        .hint("hold out more with `quire-split --test`, lower --texts-per-side, or choose other rows with --from"));
+        .hint("the labels must be authors; hold out more with `quire-split --test`, lower --texts-per-side, or choose other rows with --from"));
     }
     let paired = labels
         .select(&Vec::from_iter(pairs.iter().flat_map(|pair| pair.sides.iter().map(|side| side[0]))))
@@ -131,9 +134,15 @@ fn report(
             console::listed(left_out)
         ));
     }
+    let distinct: foldhash::HashSet<_> =
+        pairs.iter().map(|pair| (pair.sides.iter().min(), pair.sides.iter().max())).collect();
+    if distinct.len() < pairs.len() {
+        let repeats = counted(pairs.len() - distinct.len(), "repeated pair");
+        console::notice(format!("{repeats} give authors with few texts as much weight as the rest"));
+    }
     if pairs.len() < settings.pairs {
         console::warn(format!(
-            "the rows give only {} that are distinct and balanced",
+            "the rows give only {} before every author has run out of new ones",
             counted(pairs.len(), "pair")
         ));
     }

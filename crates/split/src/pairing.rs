@@ -16,51 +16,57 @@ pub struct Pair {
 }
 
 impl Rows<'_> {
-    /// Up to `count` distinct pairs of `chosen`, with `per_side` texts a side and no text twice in a pair.
+    /// Up to `count` pairs of `chosen`, with `per_side` texts a side and no text twice in a pair.
     ///
-    /// Authors take turns until their pairs run out. Each is in pairs of two authors as often as in pairs of
-    /// one, so who wrote a side says nothing of the answer. There are none without two authors who can fill
-    /// both sides.
+    /// Every author is in equally many, of both kinds, so the prolific do not decide a score and who wrote a
+    /// side says nothing of the answer. A pair repeats only where its author has no new one, and drawing stops
+    /// when no author has. There are none without two authors who can fill both sides.
     pub fn pairs(&self, chosen: &[usize], count: usize, per_side: usize, seed: u64) -> Vec<Pair> {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
         let mut authors = self.distinct_texts(chosen);
         authors.retain(|texts| texts.len() >= 2 * per_side);
         authors.shuffle(&mut random);
-        let mut drawn = foldhash::HashSet::default();
-        let mut is_new = |sides: &mut [Vec<usize>; 2]| {
-            sides.iter_mut().for_each(|side| side.sort_unstable());
-            drawn.insert([sides.iter().min().cloned(), sides.iter().max().cloned()])
-        };
-
-        let (mut alike, mut active) = (Vec::new(), Vec::from_iter(&authors));
-        while active.len() > 1 && 2 * alike.len() < count {
-            active.retain(|&texts| {
-                let found = (0..ATTEMPTS).find_map(|_| {
-                    let mut first: Vec<usize> =
-                        texts.choose_multiple(&mut random, 2 * per_side).copied().collect();
-                    let mut sides = [first.split_off(per_side), first];
-                    is_new(&mut sides).then_some(sides)
-                });
-                found.map(|sides| alike.push((texts, sides))).is_some()
-            });
+        if authors.len() < 2 {
+            return Vec::new();
         }
-        alike.truncate(count.div_ceil(2));
-
-        let mut pairs = Vec::with_capacity(2 * alike.len());
-        for (own, same) in &alike {
-            let different = (0..ATTEMPTS).find_map(|_| {
-                let other = Some(alike[random.random_range(0..alike.len())].0)
-                    .filter(|_| alike.len() > 1)
-                    .or(authors.last())
-                    .filter(|other| other[0] != own[0])?;
-                let mut sides = [*own, other]
-                    .map(|texts| Vec::from_iter(texts.choose_multiple(&mut random, per_side).copied()));
-                let share_a_text =
-                    sides[0].iter().any(|&a| sides[1].iter().any(|&b| self.copies[a] == self.copies[b]));
-                (!share_a_text && is_new(&mut sides)).then_some(sides)
-            });
-            if let Some(sides) = different {
-                pairs.extend([Pair { sides: same.clone(), same: true }, Pair { sides, same: false }]);
+        let mut drawn = foldhash::HashSet::default();
+        // A new pair if `attempts` find one, and else the last that they found.
+        let mut prefer_new = |attempts: usize, draw: &mut dyn FnMut() -> Option<[Vec<usize>; 2]>| {
+            let mut repeat = None;
+            for mut sides in std::iter::repeat_with(draw).take(attempts).flatten() {
+                sides.iter_mut().for_each(|side| side.sort_unstable());
+                if drawn.insert([sides.iter().min().cloned(), sides.iter().max().cloned()]) {
+                    return Some((sides, true));
+                }
+                repeat = Some((sides, false));
+            }
+            repeat
+        };
+        let (mut pairs, mut has_new) = (Vec::new(), vec![true; authors.len()]);
+        while pairs.len() < count {
+            let before = pairs.len();
+            for (author, own) in authors.iter().enumerate() {
+                let same = prefer_new(if has_new[author] { ATTEMPTS } else { 1 }, &mut || {
+                    let mut first = Vec::from_iter(own.choose_multiple(&mut random, 2 * per_side).copied());
+                    Some([first.split_off(per_side), first])
+                });
+                let different = prefer_new(ATTEMPTS, &mut || {
+                    let other = &authors[(author + random.random_range(1..authors.len())) % authors.len()];
+                    let sides = [own, other]
+                        .map(|texts| Vec::from_iter(texts.choose_multiple(&mut random, per_side).copied()));
+                    sides[0]
+                        .iter()
+                        .all(|&a| sides[1].iter().all(|&b| self.copies[a] != self.copies[b]))
+                        .then_some(sides)
+                });
+                has_new[author] = matches!((&same, &different), (Some((_, true)), Some(_)));
+                if let Some(((same, _), (different, _))) = same.zip(different) {
+                    pairs.extend([Pair { sides: same, same: true }, Pair { sides: different, same: false }]);
+                }
+            }
+            if !has_new.contains(&true) {
+                pairs.truncate(before);
+                break;
             }
         }
         pairs.truncate(count);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch, StringArray};
-use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef, TimeUnit};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
@@ -45,6 +45,7 @@ impl Part {
         // Without the writer's Arrow hints, large, view, dictionary and fixed-size types all read as plain ones.
         let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
         let footer = decoding(path, || ArrowReaderMetadata::load(&file, options))?;
+        let footer = decoding(path, || with_spark_times(footer))?;
         let partition = partition(path.strip_prefix(root).unwrap_or(path));
         let mut part =
             Self { path: path.to_owned(), footer, partition, metadata: None, fingerprint: String::new() };
@@ -115,6 +116,37 @@ impl Part {
             Some(batch.and_then(|batch| columns::conform(&with_partition(batch, &partition)?, &wanted)))
         })))
     }
+}
+
+/// Spark writes instants as INT96. Read as nanoseconds, the default, far dates wrap round, and Spark cannot read
+/// the result.
+fn with_spark_times(footer: ArrowReaderMetadata) -> parquet::errors::Result<ArrowReaderMetadata> {
+    fn retyped(field: &Field, is_int96: &mut dyn Iterator<Item = bool>) -> Field {
+        let mut inner = |field: &FieldRef| Arc::new(retyped(field, is_int96));
+        field.clone().with_data_type(match field.data_type() {
+            DataType::List(item) => DataType::List(inner(item)),
+            DataType::Map(entries, sorted) => DataType::Map(inner(entries), *sorted),
+            DataType::Struct(fields) => DataType::Struct(fields.iter().map(inner).collect()),
+            _ if is_int96.next() == Some(true) => {
+                DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into()))
+            }
+            other => other.clone(),
+        })
+    }
+    let mut leaves = footer
+        .parquet_schema()
+        .columns()
+        .iter()
+        .map(|leaf| leaf.physical_type() == parquet::basic::Type::INT96);
+    if !leaves.clone().any(|is_int96| is_int96) {
+        return Ok(footer);
+    }
+    let schema =
+        Schema::new(Vec::from_iter(footer.schema().fields().iter().map(|field| retyped(field, &mut leaves))));
+    ArrowReaderMetadata::try_new(
+        footer.metadata().clone(),
+        ArrowReaderOptions::new().with_schema(Arc::new(schema)),
+    )
 }
 
 /// The decoder panics on some damaged files, where it returns an error on others.

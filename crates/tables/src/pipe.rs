@@ -26,7 +26,7 @@ impl ArrowStream {
     /// Standard input for `-`.
     pub fn at(path: &std::path::Path) -> Result<Self> {
         if crate::files::is_pipe(path) {
-            Self::open(std::io::stdin())
+            Self::open(crate::files::stdin())
         } else {
             Self::open(crate::files::open(path)?)
         }

@@ -28,7 +28,9 @@ pub struct Table {
 impl Table {
     pub fn open(path: &Path) -> Result<Self> {
         let table = if crate::Format::of(path) == crate::Format::Arrow {
-            let spool = ArrowStream::at(path)?.spool()?;
+            let spool = ArrowStream::at(path)
+                .and_then(ArrowStream::spool)
+                .map_err(|error| if files::is_pipe(path) { error } else { error.within(path.display()) })?;
             let table = Self::open_parquet(spool.path())?;
             Self { path: path.to_owned(), _spool: Some(Arc::new(spool)), ..table }
         } else {

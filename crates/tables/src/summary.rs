@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-use crate::files::{Fingerprint, Output};
+use crate::files::{self, Fingerprint, Output};
 use crate::{Error, Fault, IoContext, Result};
 
 #[derive(Serialize)]
@@ -71,7 +71,17 @@ pub struct Summary {
 
 impl Summary {
     /// Fails now, and not after the work, if the file cannot be written.
-    pub fn begin(path: &Path) -> Result<Self> {
+    ///
+    /// It is written even where the stage fails before opening its files, so it must be none of `arguments`.
+    pub fn begin(path: &Path, arguments: &[(&str, &Path)]) -> Result<Self> {
+        let place = |path: &Path| files::resolve(path).ok();
+        let clashes = |&(flag, other): &(&str, &Path)| match files::is_pipe(path) {
+            true => flag == "output" && files::is_pipe(other),
+            false => place(path).is_some_and(|own| Some(own) == place(other)),
+        };
+        if arguments.iter().any(clashes) {
+            return Err(files::also_in_use(path));
+        }
         *record() = Some(Record {
             rows_in: 0,
             rows_out: 0,

@@ -12,7 +12,7 @@ use tables::{Error, Result, Side};
 use crate::documents::{Document, Documents};
 use crate::markers::Markers;
 use crate::predictions::Predictions;
-use crate::truth;
+use crate::{Scored, truth};
 
 /// A word gives its class away where it is in this share of the class's rows, and nearly only there.
 const GIVEAWAY_RECALL: f64 = 0.5;
@@ -94,7 +94,7 @@ fn strongest_first(mut findings: Vec<Finding>) -> Vec<Finding> {
 }
 
 /// Training rows for which a fit that did not see them finds another answer clearly likelier than their label.
-pub(crate) fn wrong_labels(out_of_fold: &Path) -> Result<Vec<Finding>> {
+pub(crate) fn wrong_labels(out_of_fold: &Path, scored: &[Scored]) -> Result<Vec<Finding>> {
     /// For one label, three to one between two classes.
     const LEAST_DOUBT: f32 = 0.5;
     let predictions = Predictions::load(out_of_fold, &truth::Settings::default())?;
@@ -104,6 +104,16 @@ pub(crate) fn wrong_labels(out_of_fold: &Path) -> Result<Vec<Finding>> {
     {
         return Err(Error::data(format!("{} does not hold out-of-fold predictions", table.name()))
             .hint("a model believes the labels that it was fitted on; give the table that `quire-train --out-of-fold FILE` wrote"));
+    }
+    let origin = |table: &tables::Table| table.metadata.steps().next().map(|step| step.inputs.clone());
+    let differs =
+        |each: &Scored| origin(&each.predictions.table).zip(origin(table)).is_some_and(|(a, b)| a != b);
+    if scored.iter().all(differs) {
+        return Err(Error::data(format!(
+            "{} is from other documents than these models were trained on",
+            table.name()
+        ))
+        .hint("give the table that `quire-train --out-of-fold FILE` wrote for one of them"));
     }
     for column in [tables::columns::TEXT, tables::columns::PROBABILITIES] {
         table.require(column, "give the table that `quire-train --out-of-fold FILE` wrote")?;

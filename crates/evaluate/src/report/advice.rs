@@ -17,6 +17,10 @@ const MISCALIBRATED: f64 = 0.05;
 /// Fewer scored rows than this say little about a class, or about calibration when ten times as many.
 const FEW_ROWS: u64 = 5;
 const AIMED_PRECISION: f64 = 0.95;
+/// A threshold that misses its precision here by more than this is not recommended.
+const PRECISION_SLACK: f64 = 0.02;
+/// A giveaway in fewer of its class's rows is likelier to be its subject than a leak.
+const LEAK_SHARE: f32 = 0.9;
 
 pub(super) fn section(contest: &Contest) -> Markup {
     let best = contest.best();
@@ -58,7 +62,12 @@ fn trust(best: &Scored) -> Vec<Markup> {
 
 fn leaks(contest: &Contest) -> Vec<Markup> {
     let mut pieces = Vec::new();
-    if let Some(first) = contest.audit.as_ref().and_then(|audit| audit.giveaways.first()) {
+    if let Some(first) = contest
+        .audit
+        .as_ref()
+        .and_then(|audit| audit.giveaways.first())
+        .filter(|word| word.score >= LEAK_SHARE)
+    {
         pieces.push(html! {
             strong { "Check for a leak." } " “" (name(&first.text)) "” is in " (percent(first.score.into())) " of the rows of “" (name(&first.label))
             "” and hardly any others. If new texts will lack it, remove it and train again."
@@ -96,8 +105,8 @@ fn classes(best: &Scored) -> Vec<Markup> {
         summary.classes.len() > 3 && pair.rows >= FEW_ROWS && pair.rows as f64 >= CONFUSED_SHARE * mistakes
     }) {
         pieces.push(html! {
-            strong { "Sharpen or merge two classes." } " Taking “" (name(&pair.label)) "” for “" (name(&pair.predicted)) "” is "
-            (percent(pair.rows as f64 / mistakes)) " of all mistakes."
+            strong { "Look at the commonest confusion." } " Taking “" (name(&pair.label)) "” for “" (name(&pair.predicted)) "” is "
+            (percent(pair.rows as f64 / mistakes)) " of all mistakes. Add examples that tell them apart or, if they mean the same, merge them."
         });
     }
     let mut weak: Vec<_> = summary
@@ -125,10 +134,13 @@ fn automation(best: &Scored) -> Vec<Markup> {
         .1
         .automation
         .iter()
-        .filter(|level| level.min_precision <= AIMED_PRECISION && level.coverage >= 0.05);
+        .filter(|level| level.min_precision <= AIMED_PRECISION && level.coverage >= 0.05)
+        .filter(|level| {
+            level.precision >= level.min_precision - PRECISION_SLACK && best.predictions.pairs.is_none()
+        });
     let advise = |level: &crate::summary::Automation| {
         html! {
-            strong { "At " (format!("{:.0}%", 100.0 * level.min_precision)) " precision, " (format!("{:.0}%", 100.0 * level.coverage)) " of " (best.unit()) "s need no person." }
+            strong { "At " (format!("{:.0}%", 100.0 * level.min_precision)) " precision, " (format!("{:.0}%", 100.0 * level.coverage)) " of " "rows need no person." }
             " " code { "quire-predict --min-precision " (level.min_precision) } " answers those, and here " (percent(level.precision)) " of them were right."
         }
     };

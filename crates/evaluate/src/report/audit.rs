@@ -8,7 +8,7 @@ use crate::audit::{Finding, near_copies};
 use crate::contest::Contest;
 use crate::summary::{figure, percent};
 
-const SHOWN: usize = 12;
+const SHOWN: usize = 8;
 
 pub(super) fn section(contest: &Contest) -> Markup {
     let Some(audit) = &contest.audit else { return html! {} };

@@ -85,13 +85,30 @@ impl Chart<'_> {
         }
         let size = if matches!(self.mark, Mark::Dots | Mark::Words) { MAP_SIZE } else { SIZE };
         let points = self.series.iter().flat_map(|series| &series.1).chain(self.guide.iter().flatten());
-        let [xs, ys] = [0, 1].map(|axis| ticks(points.clone().map(|point| point[axis]), self.axes[axis].1));
-        let share = |ticks: &[f64], value: f64| (value - ticks[0]) / (ticks[ticks.len() - 1] - ticks[0]);
+        // A map or a logarithmic axis would waste much of its room in reaching round numbers.
+        let axis = |axis: usize| {
+            let (values, scale) = (points.clone().map(|point| point[axis]), self.axes[axis].1);
+            let (mut ticks, tight) = (
+                ticks(values.clone(), scale),
+                [values.clone().fold(f64::MAX, f64::min), values.fold(f64::MIN, f64::max)],
+            );
+            let inside = |tick: &f64| (tight[0]..=tight[1]).contains(tick);
+            if (size == MAP_SIZE || scale == Scale::Log)
+                && ticks.iter().filter(|tick| inside(tick)).count() > 1
+            {
+                ticks.retain(inside);
+                return (ticks, tight);
+            }
+            let ends = [ticks[0], ticks[ticks.len() - 1]];
+            (ticks, ends)
+        };
+        let [(xs, x_ends), (ys, y_ends)] = [0, 1].map(axis);
+        let share = |[low, high]: [f64; 2], value: f64| (value - low) / (high - low);
         let [left, right, top, bottom] = MARGINS;
         let place = |[x, y]: [f64; 2]| {
             [
-                left + share(&xs, x) * (size[0] - left - right),
-                size[1] - bottom - share(&ys, y) * (size[1] - top - bottom),
+                left + share(x_ends, x) * (size[0] - left - right),
+                size[1] - bottom - share(y_ends, y) * (size[1] - top - bottom),
             ]
             .map(|value| (value * 10.0).round() / 10.0)
         };

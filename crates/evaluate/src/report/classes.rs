@@ -26,7 +26,7 @@ pub(super) fn scores(split: &str, summary: &Summary) -> Markup {
     };
     html! {
         h3 { "Classes (" (split) ")" }
-        p.note { (classes.len()) " classes. Click a heading to sort." }
+        p.note { (classes.len()) " classes, the largest first. Click a heading to sort." }
         div.classes { (table(&["Class", "Rows", "Precision", "Recall", "F1"], classes.into_iter().map(row))) }
     }
 }

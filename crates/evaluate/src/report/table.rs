@@ -25,7 +25,7 @@ impl Cell {
 
     /// The start of a user's text.
     pub fn prose(text: &str) -> Self {
-        Self::markup(html! { bdi { (printable(&excerpt(text, 240))) } })
+        Self::markup(html! { bdi { (printable(&excerpt(text, 170))) } })
     }
 
     pub fn markup(content: Markup) -> Self {

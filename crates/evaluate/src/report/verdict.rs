@@ -35,7 +35,7 @@ pub(super) fn section(contest: &Contest) -> Markup {
             }
             @if summary.coverage < 1.0 { "It answered " (percent(summary.coverage)) " of the " (best.unit()) "s. " }
             @if summary.seen_in_training > 0 {
-                "The model was fitted on the text of " (summary.seen_in_training) " of these rows"
+                "The model was fitted on the text of " (summary.seen_in_training) " of these " (best.unit()) "s"
                 @if let Some(unseen) = summary.without_seen { "; without them it scores " (figure(unseen.shown(best.predictions.truth.several)[0].1)) }
                 "."
             }
@@ -62,7 +62,9 @@ fn standings(contest: &Contest) -> Markup {
             Some(test) => {
                 [Cell::with_interval(test.difference, test.interval), Cell::name(&p_value(test.p_value))]
             }
-            None => [Cell::number("best"), Cell::name("")],
+            None => {
+                [Cell::number(if entrant.name == contest.best().name { "best" } else { "–" }), Cell::name("")]
+            }
         });
         row.extend(partial.then(|| Cell::number(percent(summary.coverage))));
         row

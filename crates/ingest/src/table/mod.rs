@@ -132,6 +132,17 @@ fn open(
 ) -> Result<(TableFile, Mapping)> {
     let file = TableFile::open(input, &Wanted::new(flags, layout, encoding))?;
     let mapping = Mapping::new(&file, flags)?;
+    for (name, flag) in [(columns::SPLIT, &flags.split), (columns::GROUP, &flags.group)] {
+        if flag.is_none()
+            && file
+                .find(name)
+                .is_some_and(|index| !mapping.is(index, columns::LABEL) && !mapping.is(index, columns::TEXT))
+        {
+            tables::console::notice_once(format!(
+                "the column \"{name}\" is kept as source_{name}; pass --{name} {name} for quire-split to honour it"
+            ));
+        }
+    }
     Ok((file, mapping))
 }
 

@@ -32,7 +32,7 @@ impl Explanation {
     fn strongest(&self) -> impl Iterator<Item = (&'static str, Vec<(String, f32)>)> {
         let named = |sign: f32| {
             let mut spans = self.ranked();
-            spans.retain(|span| span.weight * sign > 0.0);
+            spans.retain(|span| span.weight * sign >= 0.005);
             spans.sort_by(|a, b| b.weight.abs().total_cmp(&a.weight.abs()));
             spans
                 .iter()

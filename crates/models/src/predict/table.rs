@@ -115,15 +115,17 @@ impl Job<'_> {
             }
         };
         let flags = ColumnFlags { text, id: settings.id.clone(), ..ColumnFlags::default() };
-        let cure = |error: Error| {
-            error.hint("a verifier reads a table of pairs, such as quire-pair writes; --text A --text B names the sides")
+        let missing = |file: &TableFile, column: &str| {
+            Error::usage(format!("{} has no column \"{column}\"", file.name()))
+                .hint(format!("its columns are: {}", console::listed(columns::names(&file.schema))))
+                .hint("a verifier reads a table of pairs, such as quire-pair writes; --text A --text B names the sides")
         };
         let file = TableFile::open(
             Input::streamed(input)?,
             &Wanted::new(&flags, &settings.layout, settings.encoding),
         )?;
         let name = |column: &String| {
-            let index = file.find(column).ok_or_else(|| cure(file.missing(column, "text")))?;
+            let index = file.find(column).ok_or_else(|| missing(&file, column))?;
             Ok(file.schema.field(index).name().clone())
         };
         let sides = flags.text.iter().map(name).collect::<Result<_>>()?;
@@ -135,14 +137,19 @@ fn named<const N: usize>(columns: [(&str, ArrayRef); N]) -> Columns {
     columns.map(|(name, column)| (name.to_owned(), column)).into()
 }
 
-fn refuse_long(longest: impl Iterator<Item = usize>, start: usize) -> Result<()> {
-    match longest.enumerate().find(|(_, bytes)| *bytes > ingest::MAX_DOCUMENT_BYTES) {
-        Some((row, _)) => Err(Error::data(format!("row {}: {}", start + row + 1, ingest::TOO_LONG))),
-        None => Ok(()),
-    }
-}
-
 impl Run<'_> {
+    /// Before any work on the batch, whose first row follows `start` others.
+    fn refuse_long(&self, longest: impl Iterator<Item = usize>, start: usize) -> Result<()> {
+        let check = |bytes: usize| match bytes {
+            _ if self.job.settings.explain => crate::explain::check_length(bytes),
+            ..=ingest::MAX_DOCUMENT_BYTES => Ok(()),
+            _ => Err(Error::data(ingest::TOO_LONG)),
+        };
+        (start + 1..)
+            .zip(longest)
+            .try_for_each(|(row, bytes)| check(bytes).map_err(|error| error.within(format!("row {row}"))))
+    }
+
     /// Whether a cell holds one plain value.
     fn is_flat(&self) -> bool {
         !self.format.is_typed() && self.format != Format::JsonLines
@@ -156,7 +163,7 @@ impl Run<'_> {
         let texts = ours_named(TEXT).as_ref().map(columns::to_strings).transpose()?;
         let texts: Vec<&str> =
             texts.as_ref().map_or_else(|| vec![""; rows], |texts| columns::texts(texts).collect());
-        refuse_long(texts.iter().map(|text| text.len()), start)?;
+        self.refuse_long(texts.iter().map(|text| text.len()), start)?;
         let probabilities =
             labeller.classifier.probabilities(&model.inputs.views(), &model.inputs.features(batch, &texts)?);
         let answers = Labelled::new(model, labeller, probabilities, least_certainty);
@@ -211,7 +218,7 @@ impl Run<'_> {
         let Job { model, settings, least_certainty } = *self.job;
         let [a, b] = [TextLists::new(batch, &self.sides[0])?, TextLists::new(batch, &self.sides[1])?];
         let pairs: Vec<Sides> = (0..batch.num_rows()).map(|row| [a.of(row), b.of(row)]).collect();
-        refuse_long(
+        self.refuse_long(
             pairs.iter().map(|pair| pair.iter().flatten().map(|text| text.len()).max().unwrap_or(0)),
             start,
         )?;

@@ -143,7 +143,9 @@ fn memory(data: &Dataset, views: &[View], plan: &Plan, task: &Task) -> usize {
         working = working.max(if candidates > 0 { 4 * entries + 100 * rows + tables } else { 0 });
         kept += candidates * (4 * weights + task.held_out.len() * (4 * classes + 24 * classes.min(14)));
     }
-    working + kept + if plan.out_of_fold { 4 * rows * classes } else { 0 }
+    // The allocator keeps some of what each thread has freed.
+    let slack = working.min(threads * (48 << 20));
+    working + slack + kept + if plan.out_of_fold { 4 * rows * classes } else { 0 }
 }
 
 fn summarise(name: String, probabilities: &[f32], truth: &[&[u32]], several: bool) -> Trial {

@@ -42,8 +42,9 @@ pub(super) struct Evidence {
 }
 
 impl Evidence {
-    fn if_known(self) -> [f32; 4] {
-        [self.agreement, self.agreement * self.size, self.cosine, self.size]
+    fn if_known(self) -> [f32; 6] {
+        let Self { agreement, cosine, length, size, .. } = self;
+        [agreement, agreement * size, agreement * length, cosine, size, length]
     }
 
     fn if_stranger(self) -> [f32; 7] {
@@ -90,7 +91,7 @@ impl Profiles {
             cosine: a.0.dot(&b.0) / (a.0.dot(&a.0).sqrt() * b.0.dot(&b.0).sqrt()).max(1e-12),
             agreement: logit(a.1.dot(&b.1), 1e-4) + (self.authors.ncols().max(2) as f32 - 1.0).ln(),
             familiarity,
-            length: length.clamp(2.0, 8.0) - 5.0,
+            length: length - 5.0,
             size,
         }
     }

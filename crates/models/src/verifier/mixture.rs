@@ -12,7 +12,8 @@ use tables::columns::{self, TEXT};
 use tables::{Features, Result, Row, Shape, Tensor, console, flags};
 
 use super::evidence::{Judges, Profiles, evened};
-use super::sample::{Sample, choose};
+use super::reach::Reach;
+use super::sample::{Sample, Trial, choose};
 use super::style_space::{self, StyleSpace, VIEW_COLUMNS};
 use super::{Compare, Method, Sides, Verifier};
 use crate::dataset::Dataset;
@@ -24,6 +25,8 @@ use crate::{Common, auto, stack};
 /// The views that the style space reads: the first two of these that there are.
 const STYLE_VIEWS: [&str; 4] = ["features_shapes", "features_words", "features_style", "features_chars"];
 const STRANGER_FOLDS: usize = 3;
+/// A pair beyond its reach scores about a half, which must be "cannot tell" however easy training was.
+const LEAST_RESERVE: f32 = 0.55;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Mixture {
@@ -33,6 +36,9 @@ pub(super) struct Mixture {
     columns: Vec<String>,
     space: StyleSpace,
     judges: Judges,
+    /// The lengths between which nearly all training texts lay.
+    lengths: [usize; 2],
+    reach: Reach,
 }
 
 /// The chosen rows of the views in `columns`, weighed for the style space.
@@ -85,25 +91,35 @@ pub(super) fn train(data: &Dataset, common: &Common, count: usize) -> Result<Tra
         (*class, end - places.len()..end)
     };
     let of_sample = out_of_fold.chunks(author_rows.len()).collect::<Vec<_>>();
+    let mut sorted: Vec<usize> = rows.iter().map(|&row| lengths[row]).collect();
+    sorted.sort_unstable();
+    let usual_lengths = [1, 99].map(|share| sorted[sorted.len() * share / 100]);
     let sample = Sample {
         data,
         authors: chosen.iter().map(span).collect(),
         weighed: weighed(&columns, &views, &Vec::from_iter(data.features.iter().map(Vec::as_slice)), &rows),
         probabilities: evened(&Vec::from_iter(places.iter().map(|&place| of_sample[place])), &author_rows),
-        log_lengths: rows.iter().map(|&row| style_space::log_length(lengths[row])).collect(),
+        log_lengths: rows.iter().map(|&row| style_space::log_length(lengths[row], usual_lengths)).collect(),
         rows,
         seed: common.seed,
     };
     let folds = Some(STRANGER_FOLDS.min(chosen.len() / 2)).filter(|&folds| folds > 1).unwrap_or(0);
-    let ((space, known), strangers): (_, Vec<_>) = rayon::join(
+    let (Trial { space, evidence: known, distances }, trials): (_, Vec<_>) = rayon::join(
         || sample.trial(None, count / 2),
         || {
             (0..folds)
                 .into_par_iter()
-                .flat_map(|fold| sample.trial(Some((fold, folds)), count / 2 / folds).1)
+                .map(|fold| sample.trial(Some((fold, folds)), count / 2 / folds))
                 .collect()
         },
     );
+    let strangers: Vec<_> = trials.iter().flat_map(|trial| trial.evidence.iter().copied()).collect();
+    let distances = if trials.is_empty() {
+        distances
+    } else {
+        trials.into_iter().flat_map(|trial| trial.distances).collect()
+    };
+    let reach = Reach::new(distances.into_iter().map(|(row, distance)| (lengths[row], distance)).collect());
     if known.is_empty() {
         return Err(super::too_few_texts(data));
     }
@@ -121,11 +137,21 @@ pub(super) fn train(data: &Dataset, common: &Common, count: usize) -> Result<Tra
     console::notice(format!(
         "calibrated on {} of known authors and {} of strangers",
         console::counted(known.len(), "pair"),
-        strangers.len()
+        console::counted(strangers.len(), "pair")
     ));
-    let mixture =
-        Mixture { attribution: head.classifier, author_rows: author_rows.into(), columns, space, judges };
-    let head = Verifier { method: Method::Mixture(Box::new(mixture)), least_certainty };
+    let mixture = Mixture {
+        attribution: head.classifier,
+        author_rows: author_rows.into(),
+        columns,
+        space,
+        judges,
+        lengths: usual_lengths,
+        reach,
+    };
+    let head = Verifier {
+        method: Method::Mixture(Box::new(mixture)),
+        least_certainty: least_certainty.max(LEAST_RESERVE),
+    };
     Ok(Trained { head, precisions: Precisions::of_calibrated(), out_of_fold: Vec::new(), spent_file: None })
 }
 
@@ -137,7 +163,8 @@ impl Compare for Mixture {
         lengths: &[usize],
         pairs: &[Sides],
     ) -> Vec<f32> {
-        let log_lengths: Vec<f32> = lengths.iter().map(|&length| style_space::log_length(length)).collect();
+        let log_lengths: Vec<f32> =
+            lengths.iter().map(|&length| style_space::log_length(length, self.lengths)).collect();
         let rows = weighed(
             &self.columns,
             views,
@@ -150,7 +177,13 @@ impl Compare for Mixture {
             authors: evened(&Vec::from_iter(probabilities.chunks(self.author_rows.len())), &self.author_rows),
             log_lengths,
         };
-        pairs.iter().map(|sides| self.judges.log_odds(profiles.evidence(sides))).collect()
+        pairs
+            .iter()
+            .map(|sides| {
+                self.judges.log_odds(profiles.evidence(sides))
+                    * self.reach.trust(sides, lengths, &profiles.places)
+            })
+            .collect()
     }
 }
 

@@ -3,6 +3,7 @@
 mod evidence;
 mod mixture;
 mod perceptron;
+mod reach;
 mod regression;
 mod sample;
 mod style_space;

@@ -38,8 +38,9 @@ pub(super) fn weigh<'a>(views: impl Iterator<Item = Row<'a>>, weighed: &mut [f32
     }
 }
 
-pub(super) fn log_length(characters: usize) -> f32 {
-    (characters as f32 + 5.0).ln()
+/// Held within the range of the training texts, outside which a trend means nothing.
+pub(super) fn log_length(characters: usize, [shortest, longest]: [usize; 2]) -> f32 {
+    (characters.clamp(shortest, longest) as f32 + 5.0).ln()
 }
 
 impl StyleSpace {

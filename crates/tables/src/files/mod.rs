@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 pub use self::nameless::Scratch;
 pub use self::output::{Output, commit_all};
+pub(crate) use self::output::{also_in_use, resolve};
 use crate::{Error, IoContext, Result};
 
 /// Every file that this process reads or is writing, so that no output can replace one.
@@ -25,6 +26,12 @@ pub fn open(path: &Path) -> Result<File> {
     let file = File::open(path).reading(path)?;
     in_use().extend(path.canonicalize());
     Ok(file)
+}
+
+/// A file that the shell has put there is an input too.
+pub fn stdin() -> io::Stdin {
+    in_use().extend(Path::new("/dev/stdin").canonicalize());
+    io::stdin()
 }
 
 /// Allows an output to replace a file that has been read whole, as the next checkpoint does the last.

@@ -92,17 +92,21 @@ impl Write for Output {
 }
 
 /// The real place of a file that may not exist yet, so that a link is written through and not replaced.
-fn resolve(path: &Path) -> io::Result<PathBuf> {
+pub(crate) fn resolve(path: &Path) -> io::Result<PathBuf> {
     path.canonicalize().or_else(|missing| {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         Ok(folder.canonicalize()?.join(path.file_name().ok_or(missing)?))
     })
 }
 
+pub(crate) fn also_in_use(path: &Path) -> Error {
+    Error::usage(format!("{} is also an input or another output of this command", path.display()))
+        .hint("name a different file to write")
+}
+
 fn refuse_if_in_use(path: &Path, target: &Path, own_uses: usize) -> Result<()> {
     if in_use().iter().filter(|used| *used == target).count() > own_uses {
-        let message = format!("{} is also an input or another output of this command", path.display());
-        return Err(Error::usage(message).hint("name a different file to write"));
+        return Err(also_in_use(path));
     }
     Ok(())
 }
