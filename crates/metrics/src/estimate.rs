@@ -47,7 +47,7 @@ impl Estimate {
         let (by_row, by_source) = (variance(&self.pulls), variance(&Vec::from_iter(sums.into_values())));
         let (error, freedom) =
             (by_row.0.max(by_source.0).sqrt(), if sources.is_some() { by_source.1 } else { by_row.1 });
-        if error.is_nan() {
+        if (self.value + error).is_nan() {
             return Spread { interval: [f64::NAN; 2], p_value: f64::NAN };
         }
         let error = error.max(1e-12);

@@ -12,8 +12,8 @@ use tables::columns::{self, TEXT};
 use tables::{Features, Result, Row, Shape, Tensor, console, flags};
 
 use super::evidence::{Judges, Profiles, evened};
-use super::reach::Reach;
-use super::sample::{Sample, Trial, choose};
+use super::reach::{self, Reach};
+use super::sample::{Sample, choose};
 use super::style_space::{self, StyleSpace, VIEW_COLUMNS};
 use super::{Compare, Method, Sides, Verifier};
 use crate::dataset::Dataset;
@@ -41,14 +41,18 @@ pub(super) struct Mixture {
     reach: Reach,
 }
 
+fn place_of(column: &str, views: &[View]) -> usize {
+    views.iter().position(|view| view.column == column).expect("a model keeps the views that it reads")
+}
+
 /// The chosen rows of the views in `columns`, weighed for the style space.
 fn weighed(columns: &[String], views: &[View], features: &[&[Features]], chosen: &[usize]) -> Array2<f32> {
     let rows_of = |column: &String| -> Vec<Row> {
-        let view = views
+        features[place_of(column, views)]
             .iter()
-            .position(|view| view.column == *column)
-            .expect("a model keeps the views that it reads");
-        features[view].iter().filter_map(Features::sparse).flat_map(|batch| batch.rows()).collect()
+            .filter_map(Features::sparse)
+            .flat_map(|batch| batch.rows())
+            .collect()
     };
     let (rows, width): (Vec<_>, _) = (columns.iter().map(rows_of).collect(), columns.len() * VIEW_COLUMNS);
     let mut values = vec![0.0; chosen.len() * width];
@@ -91,6 +95,9 @@ pub(super) fn train(data: &Dataset, common: &Common, count: usize) -> Result<Tra
         (*class, end - places.len()..end)
     };
     let of_sample = out_of_fold.chunks(author_rows.len()).collect::<Vec<_>>();
+    let worded = place_of(&columns[columns.len() - 1], &views);
+    let familiarities = reach::familiarity(&views[worded], &data.features[worded], true);
+    let reach = Reach::new(rows.iter().map(|&row| (lengths[row], familiarities[row])).collect());
     let mut sorted: Vec<usize> = rows.iter().map(|&row| lengths[row]).collect();
     sorted.sort_unstable();
     let usual_lengths = [1, 99].map(|share| sorted[sorted.len() * share / 100]);
@@ -104,22 +111,15 @@ pub(super) fn train(data: &Dataset, common: &Common, count: usize) -> Result<Tra
         seed: common.seed,
     };
     let folds = Some(STRANGER_FOLDS.min(chosen.len() / 2)).filter(|&folds| folds > 1).unwrap_or(0);
-    let (Trial { space, evidence: known, distances }, trials): (_, Vec<_>) = rayon::join(
+    let ((space, known), strangers): (_, Vec<_>) = rayon::join(
         || sample.trial(None, count / 2),
         || {
             (0..folds)
                 .into_par_iter()
-                .map(|fold| sample.trial(Some((fold, folds)), count / 2 / folds))
+                .flat_map(|fold| sample.trial(Some((fold, folds)), count / 2 / folds).1)
                 .collect()
         },
     );
-    let strangers: Vec<_> = trials.iter().flat_map(|trial| trial.evidence.iter().copied()).collect();
-    let distances = if trials.is_empty() {
-        distances
-    } else {
-        trials.into_iter().flat_map(|trial| trial.distances).collect()
-    };
-    let reach = Reach::new(distances.into_iter().map(|(row, distance)| (lengths[row], distance)).collect());
     if known.is_empty() {
         return Err(super::too_few_texts(data));
     }
@@ -172,6 +172,8 @@ impl Compare for Mixture {
             &Vec::from_iter(0..lengths.len()),
         );
         let probabilities = self.attribution.probabilities(views, features);
+        let worded = place_of(&self.columns[self.columns.len() - 1], views);
+        let familiarities = reach::familiarity(&views[worded], &features[worded..=worded], false);
         let profiles = Profiles {
             places: self.space.place(rows, &log_lengths),
             authors: evened(&Vec::from_iter(probabilities.chunks(self.author_rows.len())), &self.author_rows),
@@ -181,7 +183,7 @@ impl Compare for Mixture {
             .iter()
             .map(|sides| {
                 self.judges.log_odds(profiles.evidence(sides))
-                    * self.reach.trust(sides, lengths, &profiles.places)
+                    * self.reach.trust(sides, lengths, &familiarities)
             })
             .collect()
     }

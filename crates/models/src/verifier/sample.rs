@@ -8,7 +8,6 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use super::evidence::{Evidence, Profiles, SIDE_SIZES, to_shares};
-use super::reach::Reach;
 use super::style_space::StyleSpace;
 use crate::dataset::Dataset;
 
@@ -29,13 +28,6 @@ pub(super) struct Sample<'a> {
     pub seed: u64,
 }
 
-pub(super) struct Trial {
-    pub space: StyleSpace,
-    pub evidence: Vec<(Evidence, bool)>,
-    /// The tested rows of the table, each with how far out it lies.
-    pub distances: Vec<(usize, f32)>,
-}
-
 impl Sample<'_> {
     fn rows_of(authors: &[&(usize, Range<usize>)]) -> Vec<usize> {
         authors.iter().flat_map(|author| author.1.clone()).collect()
@@ -47,7 +39,7 @@ impl Sample<'_> {
 
     /// Fits a space, and gives it with the evidence of `count` pairs. With a `fold`, the pairs are of that fold's
     /// authors, as strangers to both the space and the attribution.
-    pub fn trial(&self, fold: Option<(usize, usize)>, count: usize) -> Trial {
+    pub fn trial(&self, fold: Option<(usize, usize)>, count: usize) -> (StyleSpace, Vec<(Evidence, bool)>) {
         let group = |held: bool| {
             let belongs = |place: usize| fold.is_none_or(|(fold, folds)| (place % folds == fold) == held);
             Vec::from_iter(
@@ -93,11 +85,7 @@ impl Sample<'_> {
             )
         };
         let evidence = SIDE_SIZES.par_iter().flat_map(draw).map(judge).collect();
-        Trial {
-            space,
-            evidence,
-            distances: in_table.into_iter().zip(Reach::distances(&profiles.places)).collect(),
-        }
+        (space, evidence)
     }
 }
 
