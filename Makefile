@@ -10,7 +10,7 @@ PYTHON ?= python3
 export BIN := $(or $(CARGO_TARGET_DIR),target)/release
 export DATA_MIRROR ?= $(wildcard ../shared/data)
 
-.PHONY: help build dist docs predict test test-interop acceptance bench lint data $(PIPELINES)
+.PHONY: help build dist docs predict test test-interop acceptance bench format lint data $(PIPELINES)
 
 help:
 	@echo 'Pipelines write data/out/PIPELINE/ (or OUT=), and take SEED= and MODELS=:'
@@ -23,6 +23,7 @@ help:
 	  bench 'Times Quire beside its peers. ONLY=linear,ingest chooses rows.' \
 	  dist 'A tarball of the binaries, the classify pipeline and completions, in target/dist.' \
 	  docs 'Writes docs/commands.md from the help.' \
+	  format 'Formats the Rust and the Python.' \
 	  lint 'rustfmt, clippy, ruff and mypy.'
 
 build:
@@ -78,8 +79,15 @@ acceptance: data build .venv/requirements.installed
 bench: data build .venv/requirements-peers.installed
 	.venv/bin/python tests/peers/bench.py --bin "$(BIN)" --data "$(DATA_MIRROR)" --out data/out/bench $(if $(ONLY),--only $(ONLY))
 
+# `cargo fmt` would miss the modules that the lists of sources, featurizers and learners declare.
+rust_files = --edition 2024 $(shell find crates tests -name '*.rs')
+
+format: .venv/requirements-lint.installed
+	rustfmt $(rust_files)
+	.venv/bin/ruff format .
+
 lint: .venv/requirements-lint.installed .venv/requirements.installed
-	$(CARGO) fmt --check
+	rustfmt --check $(rust_files)
 	$(CARGO) clippy --locked --all-targets -- -D warnings
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .

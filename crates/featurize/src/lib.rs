@@ -1,20 +1,14 @@
 //! Featurizers: fitted on training rows, saved, and applied to any text.
 
-mod auto;
 mod counts;
 mod dense;
 mod embedding;
-mod glove;
 pub mod map;
 mod options;
 mod projection;
 mod stage;
-mod style;
 mod svd;
 mod terms;
-mod tfidf;
-mod tokens;
-mod word2vec;
 
 use serde::{Deserialize, Serialize};
 use tables::memory::Budget;
@@ -84,6 +78,8 @@ pub trait Transform {
 /// and one line here.
 macro_rules! featurizers {
     ($($(#[$help:meta])* $variant:ident => $module:ident,)*) => {
+        $(mod $module;)*
+
         #[derive(Clone, clap::Subcommand, Serialize, Deserialize)]
         #[serde(rename_all = "snake_case")]
         pub enum Settings {

@@ -22,6 +22,11 @@ impl Settings {
         training.take(self.reading.memory(training), "use fewer rows")?;
         let analyzer = self.reading.analyzer();
         let words = Words::count(&analyzer, training.texts, self.min_count, self.reading.max_words)?;
-        Ok(self.reading.sequences(analyzer, Vectors::new(words.lexicon, 0, Vec::new()), training.texts))
+        Ok(self.reading.sequences(
+            analyzer,
+            Vectors::new(words.lexicon, 0, Vec::new()),
+            &words.lengths,
+            words.tokens.len(),
+        ))
     }
 }

@@ -3,13 +3,8 @@
 mod chunk;
 mod decode;
 mod documents;
-mod folders;
 mod ledger;
-mod lines;
-mod mail;
-mod reuters;
 mod rows;
-pub mod table;
 mod tree;
 mod window;
 
@@ -25,7 +20,9 @@ use rows::Documents;
 
 /// A source is one module with a `Settings` that has `open`, and one line here.
 macro_rules! sources {
-    ($($(#[$help:meta])* $variant:ident => $module:ident,)*) => {
+    ($($(#[$help:meta])* $variant:ident => $visibility:vis $module:ident,)*) => {
+        $($visibility mod $module;)*
+
         #[derive(clap::Subcommand, Serialize)]
         #[serde(untagged)]
         pub enum Source {
@@ -44,7 +41,7 @@ macro_rules! sources {
 
 sources! {
     /// CSV, TSV, JSON Lines, a JSON array, Parquet or a workbook, gzipped or not
-    Table => table,
+    Table => pub table,
     /// Reuters-21578 SGML: files, a folder of them, or the .tar.gz
     Reuters => reuters,
     /// One folder of e-mails per author, or a tar of them; keeps only what the author typed

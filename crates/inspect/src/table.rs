@@ -95,12 +95,23 @@ fn lengths(table: &Table) -> Result<Option<String>> {
             }
         };
         measure("text, in characters".into(), TEXT, &of_texts(|text| text.chars().count()))?;
-        measure("text, in words".into(), TEXT, &of_texts(|text| text.split_whitespace().count()))?;
+        measure("text, in words".into(), TEXT, &of_texts(words))?;
     }
     for field in table.schema.fields().iter().filter(|field| columns::holds_features(field)) {
         measure(format!("{}, in entries", field.name()), field.name(), &|column| Ok(entries(column)))?;
     }
     Ok((rows.len() > 1).then(|| format!("Lengths\n{}", grid(&rows, 1))))
+}
+
+/// Counts the places where a word starts, in a loop that the compiler vectorises.
+fn words(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let later: u32 = bytes
+        .iter()
+        .zip(bytes.iter().skip(1))
+        .map(|(&before, &at)| u32::from((before <= b' ') & (at > b' ')))
+        .sum();
+    later as usize + usize::from(bytes.first().is_some_and(|&first| first > b' '))
 }
 
 /// How many numbers each row of a features column stores.

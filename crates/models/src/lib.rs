@@ -1,23 +1,16 @@
 //! Learners, the model file, and prediction.
 
-mod auto;
-mod cnn_gru;
 mod dataset;
 mod decision;
 mod explain;
 mod inputs;
-mod linear;
 mod logit;
-mod lstm;
-mod mlp;
 mod model;
 mod network;
-mod perceptron;
 mod precisions;
 pub mod predict;
 mod stack;
 mod train;
-mod verifier;
 
 use std::path::PathBuf;
 
@@ -31,6 +24,8 @@ pub use train::write;
 /// A kind of model is one module, with a `Settings` that has `train`, and one line here.
 macro_rules! kinds {
     ($($(#[$help:meta])* $variant:ident => $module:ident,)*) => {
+        $(mod $module;)*
+
         #[derive(clap::Subcommand, Serialize)]
         #[serde(untagged)]
         pub enum Settings {

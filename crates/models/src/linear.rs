@@ -11,6 +11,9 @@ use crate::stack::learners::Svm;
 use crate::stack::{self, Candidate, Plan};
 use crate::train::Trained;
 
+/// One member's calibration has under ten parameters.
+const ENOUGH_ROWS: usize = 1500;
+
 #[derive(clap::Args, Serialize)]
 pub struct Settings {
     /// The cost of a mistake against the size of the weights; lower is smoother
@@ -48,7 +51,10 @@ impl Settings {
         let views = data.require("a linear model", &[Shape::Sparse, Shape::Dense], "tfidf")?;
         let candidate = |(view, found): (usize, &featurize::View)| {
             let ratio_share = if found.shape == Shape::Sparse { self.ratio_share as f32 } else { 0.0 };
-            Candidate::new(view, Svm { cost: self.cost as f32, ratio_share, ..Svm::default() })
+            Candidate {
+                view,
+                learner: Box::new(Svm { cost: self.cost as f32, ratio_share, ..Svm::default() }),
+            }
         };
         let candidates = views.iter().enumerate().map(candidate).collect();
         stack::train(
@@ -57,6 +63,7 @@ impl Settings {
             &Plan {
                 candidates,
                 folds: 5,
+                enough_rows: ENOUGH_ROWS,
                 class_weights: Some(self.class_weights(data)?),
                 out_of_fold: common.out_of_fold.is_some(),
             },

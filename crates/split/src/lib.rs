@@ -68,8 +68,8 @@ pub fn write(documents: &Path, settings: &Settings, output: &Destination) -> Res
         return Err(Error::data(format!("{} has no labelled rows", table.name()))
             .hint("name the label column with `quire-ingest table FILE --label COLUMN`"));
     }
-    keys::refuse_repeated_ids(&table)?;
-    let copies = copy_keys(&table)?;
+    let (checked, copies) = rayon::join(|| keys::refuse_repeated_ids(&table), || copy_keys(&table));
+    let copies = checked.and(copies)?;
 
     let group_column =
         settings.group.as_deref().map(|name| find_column(&table, name, "--group")).transpose()?;
@@ -129,14 +129,14 @@ pub fn write(documents: &Path, settings: &Settings, output: &Destination) -> Res
     let mut metadata = table.metadata.followed_by(Step::new("split", &recorded, [table.fingerprint.clone()]));
     metadata.classes.clone_from(&labels.classes);
     metadata.group_column = group_column.map(String::from);
-    let with_sides = |(batch, start): (arrow_array::RecordBatch, usize)| {
-        let names: StringArray =
-            sides[start..][..batch.num_rows()].iter().map(|side| side.map(Side::name)).collect();
-        columns::with(&batch, [(SPLIT, Arc::new(names) as ArrayRef)])
+    let names = |rows: std::ops::Range<usize>| {
+        Arc::new(sides[rows].iter().map(|side| side.map(Side::name)).collect::<StringArray>()) as ArrayRef
     };
-    let schema = with_sides((arrow_array::RecordBatch::new_empty(table.schema.clone()), 0))?.schema();
+    let schema =
+        columns::with(&arrow_array::RecordBatch::new_empty(table.schema.clone()), [(SPLIT, names(0..0))])?
+            .schema();
     let mut writer = output.create(&schema, metadata)?;
-    writer.write(columns::numbered(table.stream(&table.column_names())), with_sides)?;
+    writer.write_with(&table, SPLIT, names)?;
     tables::summary::rows(table.rows(), writer.rows(), 0);
     writer.finish()?.commit()
 }

@@ -1,18 +1,20 @@
 //! The pair stage: from labelled documents to a table on which to test a verifier.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray, StringArray};
+use rayon::prelude::*;
 use serde::Serialize;
 use tables::columns::{self, AUTHORS, ID, SAME, SIDES, SPLIT, TEXT};
 use tables::console::{self, counted};
 use tables::{Destination, Error, Format, Labels, Metadata, Result, Side, Step, Table, flags};
 
-use crate::{Pair, Rows, copy_keys};
+use crate::{Pair, Rows};
 
 /// The text in one row group, about.
-const GROUP_BYTES: usize = 2 << 20;
+const GROUP_BYTES: usize = 1 << 19;
 
 #[derive(clap::Args, Serialize)]
 pub struct Settings {
@@ -46,19 +48,35 @@ pub fn write(documents: &Path, settings: &Settings, output: &Destination) -> Res
     let chosen: Vec<usize> = (0..table.rows())
         .filter(|&row| sides.as_ref().is_none_or(|sides| sides[row].map(Side::name) == from))
         .collect();
-    let rows = Rows { labels: &labels, copies: &copy_keys(&table)?, groups: None };
+    let (texts, ids) = rayon::join(
+        || table.strings(TEXT),
+        || if table.has(ID) { table.strings(ID) } else { Ok(Vec::new()) },
+    );
+    let (texts, ids) = (texts?, ids?);
+    let [texts, ids] = [&texts, &ids].map(|chunks| Vec::from_iter(chunks.iter().flat_map(columns::texts)));
+    let key = |(row, text): (usize, &&str)| {
+        if chosen.binary_search(&row).is_ok() { text::normalize::copy_key(text) } else { 0 }
+    };
+    let rows = Rows {
+        labels: &labels,
+        copies: &texts.par_iter().enumerate().map(key).collect::<Vec<_>>(),
+        groups: None,
+    };
     let pairs = rows.pairs(&chosen, settings.pairs, settings.texts_per_side, settings.seed);
     report(&table, &labels, &chosen, &pairs, settings)?;
 
-    let (texts, ids) = (cells(&table, TEXT, &pairs)?, cells(&table, ID, &pairs)?);
     let author =
         |side: &[usize]| labels.of(side[0]).map(|classes| labels.classes[classes[0] as usize].as_str());
     let make_batch = |(start, pairs): (usize, &[Pair])| {
-        let of_side = |cells: &Cells, side: usize| match settings.texts_per_side {
-            1 => strings(pairs.iter().map(|pair| Some(&cells[&pair.sides[side][0]]))),
-            _ => columns::string_lists(
-                pairs.iter().map(|pair| Some(pair.sides[side].iter().map(|row| &cells[row]))),
-            ),
+        let of_side = |cells: &[&str], side: usize| {
+            // Without ids, row numbers serve.
+            let cell = |&row: &usize| {
+                cells.get(row).map_or_else(|| Cow::Owned((row + 1).to_string()), |&cell| cell.into())
+            };
+            match settings.texts_per_side {
+                1 => strings(pairs.iter().map(|pair| pair.sides[side].first().map(cell))),
+                _ => columns::string_lists(pairs.iter().map(|pair| Some(pair.sides[side].iter().map(cell)))),
+            }
         };
         let mut table =
             vec![(ID, strings((1..=pairs.len()).map(|number| Some((start + number).to_string()))))];
@@ -75,31 +93,17 @@ pub fn write(documents: &Path, settings: &Settings, output: &Destination) -> Res
     let metadata =
         Metadata { step, history: table.metadata.steps().cloned().collect(), ..Metadata::default() };
     let mut writer = output.create(&make_batch((0, &[]))?.schema(), metadata)?;
-    let mean_bytes = texts.values().map(String::len).sum::<usize>() / texts.len();
+    let used: foldhash::HashSet<usize> =
+        pairs.iter().flat_map(|pair| pair.sides.iter().flatten().copied()).collect();
+    let mean_bytes = used.iter().map(|&row| texts[row].len()).sum::<usize>() / used.len();
     let length = GROUP_BYTES.div_ceil(2 * settings.texts_per_side * (mean_bytes + 32));
     writer.write((0..).step_by(length).zip(pairs.chunks(length)).map(Ok), make_batch)?;
-    tables::summary::rows(table.rows(), writer.rows(), table.rows() - texts.len());
+    tables::summary::rows(table.rows(), writer.rows(), table.rows() - used.len());
     writer.finish()?.commit()
 }
 
 fn strings<S: AsRef<str>>(values: impl Iterator<Item = Option<S>>) -> ArrayRef {
     Arc::new(values.collect::<StringArray>())
-}
-
-/// One column's value in each row that a pair uses.
-type Cells = foldhash::HashMap<usize, String>;
-
-/// Where the table lacks the column, row numbers serve.
-fn cells(table: &Table, column: &str, pairs: &[Pair]) -> Result<Cells> {
-    let rows = pairs.iter().flat_map(|pair| pair.sides.iter().flatten());
-    let mut cells: Cells = rows.map(|&row| (row, (row + 1).to_string())).collect();
-    for batch in columns::numbered(table.stream(&[column])).take_while(|_| table.has(column)) {
-        let (batch, start) = batch?;
-        for (row, value) in (start..).zip(columns::texts(&columns::strings(&batch, column)?)) {
-            cells.entry(row).and_modify(|cell| value.clone_into(cell));
-        }
-    }
-    Ok(cells)
 }
 
 fn report(

@@ -10,8 +10,9 @@ use parquet::arrow::arrow_writer::{
 };
 use parquet::arrow::{ArrowSchemaConverter, ArrowWriter};
 use parquet::basic::{Compression, ZstdLevel};
+use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::ParquetError;
-use parquet::file::metadata::KeyValue;
+use parquet::file::metadata::{KeyValue, RowGroupMetaData};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 
@@ -59,6 +60,37 @@ impl ParquetFile {
         append().map_err(|cause| failure(&self.path, cause))
     }
 
+    /// Appends a row group of another file as it is stored there, and then `chunks`.
+    pub fn append_copy(
+        &mut self,
+        file: &std::fs::File,
+        stored: &RowGroupMetaData,
+        chunks: RowGroup,
+    ) -> Result<()> {
+        let append = || {
+            let mut group = self.file.next_row_group()?;
+            for column in stored.columns() {
+                let (bytes_written, rows_written) =
+                    (column.compressed_size() as u64, stored.num_rows() as u64);
+                let metadata = column.clone();
+                group.append_column(
+                    file,
+                    ColumnCloseResult {
+                        bytes_written,
+                        rows_written,
+                        metadata,
+                        bloom_filter: None,
+                        column_index: None,
+                        offset_index: None,
+                    },
+                )?;
+            }
+            chunks.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
+            group.close().map(drop)
+        };
+        append().map_err(|cause| failure(&self.path, cause))
+    }
+
     pub fn finish(mut self, metadata: &Metadata, schema: &Schema, rows: usize) -> Result<Output> {
         self.file.flush().writing(&self.path)?;
         let mut description = metadata::versioned(metadata);
@@ -71,10 +103,11 @@ impl ParquetFile {
 }
 
 impl RowGroupEncoder {
-    pub fn encode(&self, batch: &RecordBatch) -> Result<RowGroup> {
+    /// The batch holds the file's columns from leaf `first` on.
+    pub fn encode(&self, batch: &RecordBatch, first: usize) -> Result<RowGroup> {
         let encode = || {
             // The row group's index matters only to encryption.
-            let mut writers = self.factory.create_column_writers(0)?.into_iter();
+            let mut writers = self.factory.create_column_writers(0)?.into_iter().skip(first);
             let mut chunks = Vec::new();
             for (field, column) in batch.schema_ref().fields().iter().zip(batch.columns()) {
                 for (leaf, mut writer) in compute_leaves(field, column)?.into_iter().zip(writers.by_ref()) {

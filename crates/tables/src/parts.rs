@@ -11,14 +11,16 @@ use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
 };
 
+use parquet::file::metadata::RowGroupMetaData;
+
 use crate::files::{self, Fingerprint};
 use crate::metadata::{self, damaged};
 use crate::seal::{self, Seal};
 use crate::workers::catching;
 use crate::{Batches, Error, Fault, IoContext, Metadata, Result, columns};
 
-/// Roughly the most that one batch holds once decoded.
-const BATCH_BYTES: i64 = 16 << 20;
+/// Roughly the most that one batch holds once decoded. Small enough that one row group feeds several threads.
+const BATCH_BYTES: i64 = 3 << 20;
 const BATCH_ROWS: i64 = 1 << 16;
 
 #[derive(Clone)]
@@ -91,6 +93,16 @@ impl Part {
         let chunks = self.footer.metadata().row_groups().iter().flat_map(|group| group.columns());
         let own = chunks.filter(move |chunk| chunk.column_path().parts()[0] == column);
         own.map(|chunk| (chunk.num_values().max(0) as usize, chunk.uncompressed_size().max(0) as usize))
+    }
+
+    pub fn stored_by_a_stage(&self) -> Result<Option<(std::fs::File, &[RowGroupMetaData])>> {
+        let stored = self.footer.metadata();
+        let is_ours = self.metadata.is_some()
+            && stored.file_metadata().created_by() == Some(seal::CREATED_BY)
+            && self.partition.is_empty();
+        is_ours
+            .then(|| Ok((std::fs::File::open(&self.path).reading(&self.path)?, stored.row_groups())))
+            .transpose()
     }
 
     pub fn row_groups(&self) -> usize {

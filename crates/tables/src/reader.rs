@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 use arrow_schema::{Schema, SchemaRef};
+use parquet::file::metadata::RowGroupMetaData;
 use rayon::prelude::*;
 
 use crate::files::{self, Fingerprint};
@@ -159,6 +160,14 @@ impl Table {
     /// The whole of one column as strings, batch by batch.
     pub fn strings(&self, column: &str) -> Result<Vec<arrow_array::StringArray>> {
         self.scan(&[column], |batch| columns::strings(&batch, column))
+    }
+
+    /// The file and its row groups, where it is one file that is already as we would write it.
+    pub(crate) fn stored_by_a_stage(&self) -> Result<Option<(std::fs::File, &[RowGroupMetaData])>> {
+        match &*self.parts {
+            [only] => only.stored_by_a_stage(),
+            _ => Ok(None),
+        }
     }
 
     fn row_groups(&self) -> Vec<(usize, usize)> {

@@ -1,8 +1,9 @@
 //! Writes a table in the format that its name asks for, encoding batches on all threads.
 
+use std::ops::Range;
 use std::path::Path;
 
-use arrow_array::RecordBatch;
+use arrow_array::{ArrayRef, RecordBatch};
 use arrow_ipc::writer::StreamWriter;
 use arrow_json::writer::LineDelimited;
 use arrow_schema::{ArrowError, Schema, SchemaRef};
@@ -10,7 +11,7 @@ use arrow_schema::{ArrowError, Schema, SchemaRef};
 use crate::csv_writer::{Cells, CsvRows};
 use crate::files::{self, Output};
 use crate::parquet_writer::{ParquetFile, RowGroup, RowGroupEncoder};
-use crate::{Error, Metadata, Result, columns, metadata, workers};
+use crate::{Error, Metadata, Result, Table, columns, metadata, workers};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -172,6 +173,32 @@ impl TableWriter {
         })
     }
 
+    /// Writes all of `table` with a column more, which `values` gives for any range of its rows. From Parquet that
+    /// a stage wrote into Parquet, the other columns are copied without being decoded.
+    pub fn write_with(
+        &mut self,
+        table: &Table,
+        name: &str,
+        values: impl Fn(Range<usize>) -> ArrayRef + Sync,
+    ) -> Result<()> {
+        let stored = if table.has(name) { None } else { table.stored_by_a_stage()? };
+        let (Encoder::Parquet(encoder), Sink::Parquet(sink), Some((file, groups))) =
+            (&self.encoder, &mut self.sink, stored)
+        else {
+            let extend = |(batch, start): (RecordBatch, usize)| {
+                columns::with(&batch, [(name, values(start..start + batch.num_rows()))])
+            };
+            return self.write(columns::numbered(table.stream(&table.column_names())), extend);
+        };
+        for group in groups {
+            let rows = self.rows..self.rows + group.num_rows() as usize;
+            self.rows = rows.end;
+            let added = columns::batch(rows.len(), [(name, values(rows))])?;
+            sink.append_copy(&file, group, encoder.encode(&added, group.num_columns())?)?;
+        }
+        Ok(())
+    }
+
     pub fn write_batch(&mut self, batch: &RecordBatch) -> Result<()> {
         self.rows += batch.num_rows();
         let encoded = self.encoder.encode(columns::conform(batch, &self.schema)?)?;
@@ -198,7 +225,7 @@ impl TableWriter {
 impl Encoder {
     fn encode(&self, batch: RecordBatch) -> Result<Encoded> {
         Ok(match self {
-            Self::Parquet(encoder) => Encoded::RowGroup(encoder.encode(&batch)?),
+            Self::Parquet(encoder) => Encoded::RowGroup(encoder.encode(&batch, 0)?),
             Self::Arrow => Encoded::Batch(batch),
             Self::Csv(csv) => Encoded::Bytes(csv.rows(&batch)?),
             Self::JsonLines => {

@@ -116,7 +116,7 @@ impl Analyzer {
             .map_or(text, |(end, _)| &text[..end]);
         let text = normalize::composed(head);
         let text = if let Some(mask) = &self.mask { mask.apply(&text).into() } else { text };
-        let text = if self.keep_case { text } else { text.to_lowercase().into() };
+        let text = if self.keep_case { text } else { normalize::lower_case(&text).into() };
         if self.filter.is_idle() { text } else { self.filter.apply(&text).into() }
     }
 }

@@ -132,10 +132,18 @@ fn sort(numbers: &mut Vec<u32>, spare: &mut Vec<u32>, limit: usize) {
     if numbers.len() < 200 {
         return numbers.sort_unstable();
     }
+    if numbers.len() < 3000 {
+        radix_sort::<256>(numbers, spare, limit)
+    } else {
+        radix_sort::<1024>(numbers, spare, limit)
+    }
+}
+
+fn radix_sort<const DIGITS: usize>(numbers: &mut Vec<u32>, spare: &mut Vec<u32>, limit: usize) {
     spare.resize(numbers.len(), 0);
-    for shift in (0..limit.next_power_of_two().trailing_zeros()).step_by(8) {
-        let digit = |number: u32| (number >> shift) as u8 as usize;
-        let mut starts = [0u32; 256];
+    for shift in (0..limit.next_power_of_two().trailing_zeros()).step_by(DIGITS.ilog2() as usize) {
+        let digit = |number: u32| (number >> shift) as usize % DIGITS;
+        let mut starts = [0u32; DIGITS];
         numbers.iter().for_each(|&number| starts[digit(number)] += 1);
         starts.iter_mut().fold(0, |total, start| total + std::mem::replace(start, total));
         for &number in numbers.iter() {

@@ -143,6 +143,7 @@ mod tests {
     #[test]
     fn counts_fall_with_distance_and_stop_at_a_text_s_end() {
         let words = Words {
+            lengths: Vec::new(),
             lexicon: text::Lexicon::default(),
             counts: vec![2, 1, 1],
             tokens: vec![0, 1, 0, 2],

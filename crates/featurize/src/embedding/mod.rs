@@ -117,16 +117,17 @@ impl Reading {
         12 * crate::terms::symbols(self.analyzer().unit, training.bytes())
     }
 
-    pub fn sequences(&self, analyzer: Analyzer, vectors: Vectors, texts: &[&str]) -> Fitted {
+    /// `lengths` are the training texts', in tokens, of which `known` in all have an id.
+    pub fn sequences(&self, analyzer: Analyzer, vectors: Vectors, lengths: &[usize], known: usize) -> Fitted {
         let mut fitted = Fitted::reading(analyzer, vectors);
-        let ids: Vec<Vec<u32>> = texts.par_iter().map(|text| fitted.ids(text)).collect();
-        report_coverage(&ids);
-        let mean =
-            |power: i32| ids.iter().map(|ids| (ids.len() as f64).powi(power)).sum::<f64>() / ids.len() as f64;
+        report_coverage(lengths, known);
+        let mean = |power: i32| {
+            lengths.iter().map(|&length| (length as f64).powi(power)).sum::<f64>() / lengths.len() as f64
+        };
         let max_length = self
             .max_length
             .unwrap_or((mean(1) + 2.0 * (mean(2) - mean(1).powi(2)).max(0.0).sqrt()) as usize + 1);
-        let cut = ids.iter().filter(|ids| ids.len() > max_length).count();
+        let cut = lengths.iter().filter(|&&length| length > max_length).count();
         console::notice(format!(
             "sequences are cut at {}, which shortens {}",
             counted(max_length, "token"),
@@ -137,9 +138,13 @@ impl Reading {
     }
 }
 
-fn report_coverage(ids: &[Vec<u32>]) {
-    let (tokens, known) =
-        (ids.iter().map(Vec::len).sum::<usize>(), ids.iter().flatten().filter(|&&id| id > 0).count());
+/// The lengths of the rows, and how many of all their tokens are known.
+fn measure(ids: &[Vec<u32>]) -> (Vec<usize>, usize) {
+    (ids.iter().map(Vec::len).collect(), ids.iter().flatten().filter(|&&id| id > 0).count())
+}
+
+fn report_coverage(lengths: &[usize], known: usize) {
+    let tokens: usize = lengths.iter().sum();
     let report = format!(
         "the vocabulary covers {:.1}% of the training rows' tokens",
         100.0 * known as f64 / tokens.max(1) as f64
@@ -195,7 +200,10 @@ impl Shared {
             Vectors::new(words.lexicon, dimensions, values)
         };
         let fitted = if self.sequence {
-            self.reading.sequences(analyzer, vectors, training.texts)
+            let reader = Fitted::reading(analyzer, vectors);
+            let (lengths, known) =
+                measure(&training.texts.par_iter().map(|text| reader.ids(text)).collect::<Vec<_>>());
+            self.reading.sequences(reader.analyzer, reader.vectors, &lengths, known)
         } else {
             self.pooled(analyzer, vectors, training.texts)?
         };
@@ -237,7 +245,8 @@ impl Shared {
     fn pooled(&self, analyzer: Analyzer, vectors: Vectors, texts: &[&str]) -> Result<Fitted> {
         let mut fitted = Fitted::reading(analyzer, vectors);
         let mut ids: Vec<Vec<u32>> = texts.par_iter().map(|text| fitted.ids(text)).collect();
-        report_coverage(&ids);
+        let (lengths, known) = measure(&ids);
+        report_coverage(&lengths, known);
         let mut weights = Tensor::default();
         if self.pooling == Pooling::Idf {
             let mut documents = vec![0u32; fitted.vectors.len() + 1];
@@ -270,7 +279,7 @@ impl Fitted {
     }
 
     fn ids(&self, text: &str) -> Vec<u32> {
-        let mut ids = Vec::new();
+        let mut ids = Vec::with_capacity(text.len() / 4);
         self.analyzer.each_token(text, |token| {
             ids.push(self.vectors.find(token, !self.analyzer.keep_case).map_or(0, |word| word + 1))
         });

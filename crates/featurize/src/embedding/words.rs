@@ -12,6 +12,8 @@ pub(crate) struct Words {
     pub tokens: Vec<u32>,
     /// Where each text ends.
     pub ends: Vec<u32>,
+    /// Each text's tokens, the rare ones too.
+    pub lengths: Vec<usize>,
 }
 
 impl Words {
@@ -36,12 +38,19 @@ impl Words {
         }
         let (mut lexicon, mut numbers) = (Lexicon::default(), vec![None; all.len()]);
         kept.iter().for_each(|&word| numbers[word as usize] = all.word(word).map(|word| lexicon.add(word)));
+        let lengths = corpus.documents().map(<[u32]>::len).collect();
         let (mut tokens, mut ends) = (Vec::new(), Vec::new());
         for document in corpus.documents() {
             tokens.extend(document.iter().filter_map(|&word| numbers[word as usize]));
             ends.push(tokens.len() as u32);
         }
-        Ok(Self { lexicon, counts: kept.iter().map(|&word| counts[word as usize]).collect(), tokens, ends })
+        Ok(Self {
+            lexicon,
+            counts: kept.iter().map(|&word| counts[word as usize]).collect(),
+            tokens,
+            ends,
+            lengths,
+        })
     }
 
     /// The parts of texts that lie in a range of places.

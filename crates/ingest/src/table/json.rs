@@ -7,99 +7,17 @@ use arrow_array::{ArrayRef, BooleanArray, Float64Array, Int64Array, ListArray, S
 use arrow_buffer::OffsetBuffer;
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use indexmap::IndexMap;
+use rayon::prelude::*;
 use serde_json::value::RawValue;
 use tables::{Error, Result, columns};
 
-use crate::decode::{ENCODING_CURE, NOT_TEXT};
-use crate::rows::{Place, RowStream, Rows, SetAside};
-use crate::window::{Window, count_lines};
-
-const CURE: &str = "each row must be one JSON object, on a line of its own or in one array";
-
-#[derive(PartialEq, Eq, Hash, serde::Deserialize)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
-
-/// Values stay as they were written, so that a long number loses no digits.
-type Object<'a> = IndexMap<Key<'a>, &'a RawValue, foldhash::fast::RandomState>;
+use super::json_objects::{CURE, Key, Scan, Within, scan};
+use crate::rows::{RowStream, Rows, SetAside};
+use crate::window::Window;
 
 pub(super) fn opens(start: &[u8]) -> bool {
     let mut marks = start.iter().filter(|byte| !byte.is_ascii_whitespace());
     matches!([marks.next(), marks.next()], [Some(b'{'), Some(b'"')] | [Some(b'['), Some(b'{')])
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Within {
-    Unknown,
-    Lines,
-    Array,
-    ClosedArray,
-}
-
-/// The objects in view.
-struct Scan<'a> {
-    objects: Vec<(Place, Object<'a>)>,
-    set_aside: Vec<SetAside>,
-    length: usize,
-    lines: u64,
-}
-
-fn scan<'a>(window: &'a Window, within: &mut Within) -> Result<Scan<'a>> {
-    let bytes = window.rest();
-    let mut scan = Scan { objects: Vec::new(), set_aside: Vec::new(), length: 0, lines: 0 };
-    loop {
-        let (rest, place) = (&bytes[scan.length..], window.place().lines_on(scan.lines));
-        let length = match (rest.first(), *within) {
-            (None, Within::Array) if window.ended => {
-                return Err(Error::data(format!("{place}: the array never closes"))
-                    .hint("the file is cut short; copy it again"));
-            }
-            (None, _) => return Ok(scan),
-            (Some(b'\r'), _) if rest.len() == 1 && !window.ended => return Ok(scan),
-            (Some(b'\r'), _) if rest.starts_with(b"\r\n") => 2,
-            (Some(byte), _) if byte.is_ascii_whitespace() || *byte == b',' => 1,
-            (Some(b'['), Within::Unknown | Within::ClosedArray) | (Some(b']'), Within::Array) => {
-                *within = if *within == Within::Array { Within::ClosedArray } else { Within::Array };
-                1
-            }
-            _ => {
-                *within = if *within == Within::Unknown { Within::Lines } else { *within };
-                let mut values = serde_json::Deserializer::from_slice(rest).into_iter::<Object>();
-                match values.next() {
-                    Some(Ok(object)) => {
-                        scan.objects.push((place, object));
-                        values.byte_offset()
-                    }
-                    Some(Err(cause)) if !cause.is_eof() || window.ended => {
-                        let end = memchr::memchr2(b'\n', b'\r', rest).or(window.ended.then_some(rest.len()));
-                        let Some(end) = end else { return Ok(scan) };
-                        let bad = invalid(&cause, place, &rest[..end]);
-                        match bad.error().filter(|_| *within == Within::Array) {
-                            // An array has no line at which to pick up again.
-                            Some(error) => return Err(error),
-                            None => scan.set_aside.push(bad),
-                        }
-                        end
-                    }
-                    _ => return Ok(scan),
-                }
-            }
-        };
-        scan.lines += count_lines(&rest[..length]);
-        scan.length += length;
-    }
-}
-
-fn invalid(cause: &serde_json::Error, place: Place, line: &[u8]) -> SetAside {
-    if crate::decode::checked(line).is_none() {
-        return SetAside::bad(place, NOT_TEXT, ENCODING_CURE, line);
-    }
-    let cause = cause.to_string();
-    SetAside::bad(
-        place,
-        format!("not a JSON object ({})", cause.split(" at line ").next().unwrap_or_default()),
-        CURE,
-        line,
-    )
 }
 
 /// Reads the whole file for its keys and their types, since any object may bring a new one.
@@ -109,13 +27,14 @@ pub(super) fn schema(window: &mut Window) -> Result<SchemaRef> {
         let scan = scan(window, &mut within)?;
         note_types(&scan, &mut types);
         let is_nested = |value: &&RawValue| value.get().starts_with(['{', '[']);
-        if let [(place, only)] = scan.objects.as_slice()
+        if let [(line, only)] = scan.objects.as_slice()
             && window.ended
             && within == Within::Lines
-            && only.values().all(is_nested)
+            && only.0.iter().map(|entry| &entry.1).all(is_nested)
         {
             return Err(Error::data(format!(
-                "{place}: the file is one object of columns or lists, not rows"
+                "{}: the file is one object of columns or lists, not rows",
+                window.place().lines_on(*line)
             ))
             .hint("write an array of objects; in pandas, to_json(orient=\"records\")"));
         }
@@ -155,8 +74,12 @@ fn finish(types: IndexMap<String, DataType>, window: &Window, first_bad: Option<
 }
 
 fn note_types(scan: &Scan, types: &mut IndexMap<String, DataType>) {
-    for (Key(key), value) in scan.objects.iter().flat_map(|(_, object)| object) {
+    for (likely, (Key(key), value)) in scan.objects.iter().flat_map(|(_, object)| object.0.iter().enumerate())
+    {
         let found = type_of(value);
+        if types.get_index(likely).is_some_and(|(name, known)| name == key && *known == found) {
+            continue;
+        }
         match types.get_mut(key.as_ref()) {
             Some(known) if *known == found => {}
             Some(known) => *known = columns::wider(known.clone(), found),
@@ -198,13 +121,15 @@ pub(super) fn rows(mut window: Window, schema: SchemaRef) -> RowStream {
         }
         *done = window.ended;
         let Scan { objects, set_aside, length, lines } = scan(&window, &mut within)?;
-        let built = schema.fields().iter().map(|field| {
-            let key = Key(field.name().as_str().into());
-            let values: Vec<_> = objects.iter().map(|(_, object)| object.get(&key).copied()).collect();
+        let built = schema.fields().par_iter().enumerate().map(|(index, field)| {
+            let values: Vec<_> = objects
+                .iter()
+                .map(|(_, object)| object.get(field.name(), index, schema.fields().len()))
+                .collect();
             (field.name(), build(&values, field.data_type()))
         });
-        let batch = columns::batch(objects.len(), built)?;
-        let places = objects.into_iter().map(|(place, _)| place).collect();
+        let batch = columns::batch(objects.len(), built.collect::<Vec<_>>())?;
+        let places = objects.into_iter().map(|(line, _)| window.place().lines_on(line)).collect();
         window.consume(length, lines);
         Ok(Rows { batch, places, set_aside })
     };

@@ -6,6 +6,7 @@ mod file;
 mod footer;
 mod header;
 mod json;
+mod json_objects;
 mod mapping;
 mod records;
 mod workbook;

@@ -24,19 +24,15 @@ const ENOUGH_ROWS: usize = 25_000;
 const MAX_SCORES: usize = 10_000_000;
 
 pub(crate) struct Candidate {
-    view: usize,
-    learner: Box<dyn Learner>,
-}
-
-impl Candidate {
-    pub fn new(view: usize, learner: impl Learner + 'static) -> Self {
-        Self { view, learner: Box::new(learner) }
-    }
+    pub view: usize,
+    pub learner: Box<dyn Learner>,
 }
 
 pub(crate) struct Plan {
     pub candidates: Vec<Candidate>,
     pub folds: usize,
+    /// Every fold costs a fit, so only as many are held out as give the combiner this many rows.
+    pub enough_rows: usize,
     pub class_weights: Option<Vec<f32>>,
     /// Whether every training row needs probabilities from a fit that did not see it.
     pub out_of_fold: bool,
@@ -60,10 +56,9 @@ pub(crate) fn train(data: &Dataset, common: &Common, plan: &Plan) -> Result<Trai
     } else {
         plan.folds
     };
-    task.hold_out(
-        &split::folds(data.keys(), &data.training, folds, common.seed),
-        0..if one_fold { 1 } else { folds as u8 },
-    );
+    let held_folds =
+        if one_fold { 1 } else { plan.enough_rows.saturating_mul(folds).div_ceil(sets.len()).min(folds) };
+    task.hold_out(&split::folds(data.keys(), &data.training, folds, common.seed), 0..held_folds as u8);
 
     let views = data.inputs.views();
     data.budget.take(
@@ -103,7 +98,7 @@ pub(crate) fn train(data: &Dataset, common: &Common, plan: &Plan) -> Result<Trai
 
     let out_of_fold = match plan.out_of_fold {
         false => Vec::new(),
-        true if !one_fold => probabilities,
+        true if held_folds == folds => probabilities,
         true => cross_validate(
             data,
             &views,
@@ -135,8 +130,8 @@ fn memory(data: &Dataset, views: &[View], plan: &Plan, task: &Task) -> usize {
         let entries = data.features[index].iter().map(tables::Features::entries).sum::<usize>()
             / data.table.rows()
             * rows;
-        // A class has weights for about the features that its rows have.
-        let weights = (view.width * classes).min(entries / if task.several { 1 } else { 2 });
+        // A class has weights for about the features that its rows have, and those of some rows near it.
+        let weights = (view.width * classes).min((entries / 2).max(classes * 13_000));
         let solvers = threads.min(candidates * (classes * task.fits()).div_ceil(numerics::LANES));
         let tables =
             solvers * 160 * (rows + view.width.min(400_000)) + threads.min(candidates) * 36 * weights;
@@ -204,7 +199,7 @@ fn fit_all(data: &Dataset, views: &[View], candidates: &[&Candidate], task: &Tas
     fitted
 }
 
-/// Out-of-fold probabilities for all rows of a table that was too large to hold them for every candidate.
+/// Out-of-fold probabilities for all rows where the combiner was fitted on only some.
 fn cross_validate(
     data: &Dataset,
     views: &[View],
@@ -215,8 +210,9 @@ fn cross_validate(
 ) -> Vec<f32> {
     let (dealt, classes) = (split::folds(data.keys(), &data.training, folds, task.seed), task.classes());
     let mut all = vec![0.0; dealt.len() * classes];
-    for fold in 0..folds as u8 {
-        task.hold_out(&dealt, fold..fold + 1);
+    let at_once = (MAX_SCORES * folds / all.len()).clamp(1, folds);
+    for first in (0..folds).step_by(at_once) {
+        task.hold_out(&dealt, first as u8..folds.min(first + at_once) as u8);
         let fitted = fit_all(data, views, kept, &task);
         let probabilities =
             combiner.out_of_fold(&task, &fitted.iter().map(|fitted| &fitted.voice).collect::<Vec<_>>());

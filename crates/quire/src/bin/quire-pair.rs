@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 /// Draws same-author and different-author pairs from the test rows, to test a verifier. Authors take turns.
 ///
-/// Holds a few numbers for each row, and the texts that it draws.
+/// Holds the table's texts.
 #[derive(clap::Parser)]
 #[command(name = "quire-pair")]
 struct Args {

@@ -14,14 +14,14 @@ use tables::Row;
 use text::ROOT;
 
 use super::class_counts::{self, Counts, Fits, PerFit, per_fit};
-use super::{Learned, Learner, Reads};
+use super::{Effort, Learned, Learner, Occasion, Offer, Reads};
 use crate::stack::evidence::Scores;
 use crate::stack::task::Task;
 use numerics::{ln, vectorized};
 
-pub(crate) struct KneserNey {
-    pub order: u8,
-    pub discount: f32,
+struct KneserNey {
+    order: u8,
+    discount: f32,
 }
 
 /// The shape of the vocabulary's trie, node by node.
@@ -30,6 +30,26 @@ struct Trie<'a> {
     suffixes: &'a [u32],
     start: u32,
     alphabet: usize,
+}
+
+pub(super) fn offers(occasion: &Occasion) -> Vec<Offer> {
+    use Effort::*;
+    let Some(vocabulary) = occasion.countable() else { return Vec::new() };
+    let longest = vocabulary.orders.longest as u8;
+    let offer = |effort, order, discount| -> Offer { (effort, Box::new(KneserNey { order, discount })) };
+    if occasion.is_side_view {
+        return vec![offer(Normal, longest, 0.75)];
+    }
+    let shorter: &[_] = if vocabulary.analyzer.unit == text::Unit::Words {
+        &[(Best, 1)]
+    } else {
+        &[(Normal, 4), (Best, 3), (Best, 2)]
+    };
+    let shorter = shorter
+        .iter()
+        .filter(|(_, order)| *order < longest)
+        .map(|&(effort, order)| offer(effort, order, 0.75));
+    [offer(Fast, longest, 0.75), offer(Best, longest, 0.95)].into_iter().chain(shorter).collect()
 }
 
 impl Learner for KneserNey {

@@ -4,14 +4,24 @@ use featurize::View;
 use tables::Row;
 
 use super::class_counts::{self, Counts, Fits, PerFit, per_fit};
-use super::{Learned, Learner};
+use super::{Effort, Learned, Learner, Occasion, Offer};
 use crate::stack::evidence::Scores;
 use crate::stack::task::Task;
 use numerics::{ln, vectorized};
 
-pub(crate) struct NaiveBayes {
+struct NaiveBayes {
     /// Added to every count.
-    pub alpha: f32,
+    alpha: f32,
+}
+
+pub(super) fn offers(occasion: &Occasion) -> Vec<Offer> {
+    if occasion.countable().is_none() || occasion.is_side_view {
+        return Vec::new();
+    }
+    vec![
+        (Effort::Normal, Box::new(NaiveBayes { alpha: 0.02 })),
+        (Effort::Best, Box::new(NaiveBayes { alpha: 0.2 })),
+    ]
 }
 
 impl Learner for NaiveBayes {

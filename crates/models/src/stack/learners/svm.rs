@@ -5,11 +5,11 @@
 
 use featurize::View;
 use rayon::prelude::*;
-use tables::Row;
+use tables::{Row, Shape};
 
 use super::class_counts::{PerFit, per_fit};
 use super::svm_block::{Block, Problem, Workspace};
-use super::{Learned, Learner};
+use super::{Effort, Learned, Learner, Occasion, Offer};
 use crate::stack::evidence::Scores;
 use crate::stack::task::Task;
 use crate::stack::weights::Column;
@@ -31,6 +31,24 @@ impl Default for Svm {
     fn default() -> Self {
         Self { cost: 1.0, ratio_share: 0.0, tolerance: 0.02, max_features: 400_000 }
     }
+}
+
+pub(super) fn offers(occasion: &Occasion) -> Vec<Offer> {
+    use Effort::*;
+    // The least effort, the cost and the share of naive Bayes ratios.
+    let members: &[_] = match (occasion.view.counts_of, occasion.view.shape) {
+        _ if occasion.is_side_view => &[(Best, 1.5, 0.0)],
+        (Some(_), _) => &[(Normal, 1.5, 0.0), (Fast, 0.7, 1.0), (Best, 0.15, 1.0), (Best, 6.0, 0.5)],
+        (None, Shape::Dense) => &[(Fast, 1.0, 0.0), (Normal, 0.1, 0.0), (Normal, 8.0, 0.0)],
+        (None, _) => &[(Fast, 1.5, 0.0), (Fast, 0.7, 1.0)],
+    };
+    let tolerance = [0.1, 0.02, 0.005][occasion.effort as usize];
+    // Large tables tend to be noisy ones, and a lower cost also converges in fewer passes.
+    let damping = (15_000.0 / occasion.rows as f32).sqrt().clamp(0.25, 1.0);
+    let offer = |&(effort, cost, ratio_share): &(Effort, f32, f32)| -> Offer {
+        (effort, Box::new(Svm { cost: cost * damping, ratio_share, tolerance, ..Svm::default() }))
+    };
+    members.iter().map(offer).collect()
 }
 
 impl Learner for Svm {

@@ -1,0 +1,160 @@
+//! Finds the JSON objects in a window of a file, and the lines that are none.
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+use serde_json::value::RawValue;
+use tables::{Error, Result};
+
+use crate::decode::{ENCODING_CURE, NOT_TEXT};
+use crate::rows::{Place, SetAside};
+use crate::window::{Window, count_lines};
+
+const PIECE_BYTES: usize = 1 << 17;
+pub(super) const CURE: &str = "each row must be one JSON object, on a line of its own or in one array";
+
+#[derive(serde::Deserialize)]
+pub(super) struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
+
+/// Values stay as they were written, so that a long number loses no digits.
+pub(super) struct Object<'a>(pub Vec<(Key<'a>, &'a RawValue)>);
+
+impl<'a> Object<'a> {
+    /// Most files keep their keys in one order, so `likely` is looked at first. Of repeated keys, the last counts.
+    pub fn get(&self, name: &str, likely: usize, keys: usize) -> Option<&'a RawValue> {
+        let is_it = |entry: &&(Key, &RawValue)| entry.0.0 == name;
+        let guess = self.0.get(likely).filter(|_| self.0.len() == keys).filter(is_it);
+        guess.or_else(|| self.0.iter().rfind(is_it)).map(|entry| entry.1)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Object<'de> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Object(Vec::with_capacity(8)))
+    }
+}
+
+impl<'de> serde::de::Visitor<'de> for Object<'de> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("a map")
+    }
+
+    fn visit_map<A: serde::de::MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(entry) = map.next_entry()? {
+            self.0.push(entry);
+        }
+        Ok(self)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Within {
+    Unknown,
+    Lines,
+    Array,
+    ClosedArray,
+}
+
+/// The objects in view.
+pub(super) struct Scan<'a> {
+    /// Each with the lines before it.
+    pub objects: Vec<(u64, Object<'a>)>,
+    pub set_aside: Vec<SetAside>,
+    pub length: usize,
+    pub lines: u64,
+}
+
+/// Scans pieces on all threads, cut where a line opens an object. If a cut was inside one, scans the whole.
+pub(super) fn scan<'a>(window: &'a Window, within: &mut Within) -> Result<Scan<'a>> {
+    let (bytes, start, ended) = (window.rest(), window.place(), window.ended);
+    let whole = |within: &mut Within| scan_piece(bytes, start.clone(), ended, within);
+    let cut = |from: usize| memchr::memmem::find(&bytes[from..], b"}\n{").map(|found| from + found + 2);
+    let mut cuts: Vec<usize> =
+        [0].into_iter().chain((PIECE_BYTES..bytes.len()).step_by(PIECE_BYTES).map_while(cut)).collect();
+    cuts.dedup();
+    if cuts.len() == 1 || !matches!(*within, Within::Unknown | Within::Lines) {
+        return whole(within);
+    }
+    let piece = |index: usize| {
+        let (end, mut within) =
+            (cuts.get(index + 1).copied(), if index == 0 { *within } else { Within::Lines });
+        let piece = &bytes[cuts[index]..end.unwrap_or(bytes.len())];
+        let scan = scan_piece(piece, start.clone(), ended && end.is_none(), &mut within).ok()?;
+        (within == Within::Lines
+            && scan.set_aside.is_empty()
+            && (end.is_none() || scan.length == piece.len()))
+        .then_some(scan)
+    };
+    let Some(pieces) = (0..cuts.len()).into_par_iter().map(piece).collect::<Option<Vec<Scan>>>() else {
+        return whole(within);
+    };
+    *within = Within::Lines;
+    let mut all = Scan { objects: Vec::new(), set_aside: Vec::new(), length: 0, lines: 0 };
+    for piece in pieces {
+        all.objects.extend(piece.objects.into_iter().map(|(line, object)| (all.lines + line, object)));
+        all.length += piece.length;
+        all.lines += piece.lines;
+    }
+    Ok(all)
+}
+
+fn scan_piece<'a>(bytes: &'a [u8], start: Place, ended: bool, within: &mut Within) -> Result<Scan<'a>> {
+    let mut scan = Scan { objects: Vec::new(), set_aside: Vec::new(), length: 0, lines: 0 };
+    loop {
+        let (rest, line) = (&bytes[scan.length..], scan.lines);
+        let place = || start.clone().lines_on(line);
+        let length = match (rest.first(), *within) {
+            (None, Within::Array) if ended => {
+                return Err(Error::data(format!("{}: the array never closes", place()))
+                    .hint("the file is cut short; copy it again"));
+            }
+            (None, _) => return Ok(scan),
+            (Some(b'\r'), _) if rest.len() == 1 && !ended => return Ok(scan),
+            (Some(b'\r'), _) if rest.starts_with(b"\r\n") => 2,
+            (Some(byte), _) if byte.is_ascii_whitespace() || *byte == b',' => 1,
+            (Some(b'['), Within::Unknown | Within::ClosedArray) | (Some(b']'), Within::Array) => {
+                *within = if *within == Within::Array { Within::ClosedArray } else { Within::Array };
+                1
+            }
+            _ => {
+                *within = if *within == Within::Unknown { Within::Lines } else { *within };
+                let mut values = serde_json::Deserializer::from_slice(rest).into_iter::<Object>();
+                match values.next() {
+                    Some(Ok(object)) => {
+                        scan.objects.push((line, object));
+                        values.byte_offset()
+                    }
+                    Some(Err(cause)) if !cause.is_eof() || ended => {
+                        let end = memchr::memchr2(b'\n', b'\r', rest).or(ended.then_some(rest.len()));
+                        let Some(end) = end else { return Ok(scan) };
+                        let bad = invalid(&cause, place(), &rest[..end]);
+                        match bad.error().filter(|_| *within == Within::Array) {
+                            // An array has no line at which to pick up again.
+                            Some(error) => return Err(error),
+                            None => scan.set_aside.push(bad),
+                        }
+                        end
+                    }
+                    _ => return Ok(scan),
+                }
+            }
+        };
+        scan.lines += count_lines(&rest[..length]);
+        scan.length += length;
+    }
+}
+
+fn invalid(cause: &serde_json::Error, place: Place, line: &[u8]) -> SetAside {
+    if crate::decode::checked(line).is_none() {
+        return SetAside::bad(place, NOT_TEXT, ENCODING_CURE, line);
+    }
+    let cause = cause.to_string();
+    SetAside::bad(
+        place,
+        format!("not a JSON object ({})", cause.split(" at line ").next().unwrap_or_default()),
+        CURE,
+        line,
+    )
+}
