@@ -307,7 +307,7 @@ fn a_file_that_is_cut_or_altered_anywhere_is_refused() {
             dir.write("damaged", &whole[..place]);
             dir.refuses(&line, 65, &["damaged is"]);
             dir.write("damaged", altered);
-            // A footer has bytes that no reader uses, and that the seal does not cover.
+            // With its writer's name altered, a table passes for another program's, which has no seal.
             if file.ends_with(".parquet") && dir.run(&line).code == Some(0) {
                 let answer = dir.bytes("out.parquet");
                 dir.write("damaged", &whole);

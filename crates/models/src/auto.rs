@@ -7,15 +7,11 @@ use tables::{Result, Shape};
 use crate::Common;
 use crate::dataset::Dataset;
 use crate::stack::learners::{self, Effort, Occasion};
-use crate::stack::{self, Candidate, Plan};
+use crate::stack::{self, Candidate, ENOUGH_ROWS, MANY_CLASSES, Plan};
 use crate::train::Trained;
 
 /// With more classes than this, they are hardly writers, and style is not tried beside content.
 const STYLED_CLASSES: usize = 60;
-
-/// With more classes, fits are costly and each held-out row teaches the combiner much, so this many rows will do.
-const MANY_CLASSES: usize = 200;
-const ENOUGH_ROWS: usize = 1500;
 
 #[derive(clap::Args, Serialize)]
 pub struct Settings {

@@ -47,7 +47,7 @@ impl Dataset {
             table
                 .size_of(&view.column)
                 .0
-                .saturating_mul(4)
+                .saturating_mul(HELD_PER_VALUE)
                 .saturating_add(view.width.min(1 << 24) * HELD_PER_COLUMN)
         };
         let held =
@@ -175,6 +175,8 @@ impl Dataset {
     }
 }
 
+/// Four bytes, and the room that decoding leaves spare.
+const HELD_PER_VALUE: usize = 5;
 /// Its labels, keys and side.
 const HELD_PER_ROW: usize = 80;
 /// A feature's place in the featurizer.

@@ -8,17 +8,15 @@ use tables::{Error, Result, Shape, flags};
 use crate::Common;
 use crate::dataset::Dataset;
 use crate::stack::learners::Svm;
-use crate::stack::{self, Candidate, Plan};
+use crate::stack::{self, Candidate, ENOUGH_ROWS, MANY_CLASSES, Plan};
 use crate::train::Trained;
-
-/// One member's calibration has under ten parameters.
-const ENOUGH_ROWS: usize = 1500;
 
 #[derive(clap::Args, Serialize)]
 pub struct Settings {
-    /// The cost of a mistake against the size of the weights; lower is smoother
-    #[arg(long, short = 'c', default_value_t = 1.0, value_parser = flags::positive)]
-    cost: f64,
+    /// The cost of a mistake against the size of the weights; lower is smoother [default: 1, falling to 0.25 from
+    /// 15,000 rows to 240,000]
+    #[arg(long, short = 'c', value_parser = flags::positive)]
+    cost: Option<f64>,
     /// How far sparse features are scaled by their naive Bayes ratios: 0 is a plain SVM, 1 is NB-SVM
     #[arg(long, value_name = "SHARE", default_value_t = 0.4, value_parser = flags::share)]
     ratio_share: f64,
@@ -49,12 +47,10 @@ impl FromStr for ClassWeight {
 impl Settings {
     pub(crate) fn train(&self, data: &Dataset, common: &Common) -> Result<Trained> {
         let views = data.require("a linear model", &[Shape::Sparse, Shape::Dense], "tfidf")?;
+        let cost = self.cost.map_or(Svm::usual_cost(data.training.len()), |cost| cost as f32);
         let candidate = |(view, found): (usize, &featurize::View)| {
             let ratio_share = if found.shape == Shape::Sparse { self.ratio_share as f32 } else { 0.0 };
-            Candidate {
-                view,
-                learner: Box::new(Svm { cost: self.cost as f32, ratio_share, ..Svm::default() }),
-            }
+            Candidate { view, learner: Box::new(Svm { cost, ratio_share, ..Svm::default() }) }
         };
         let candidates = views.iter().enumerate().map(candidate).collect();
         stack::train(
@@ -63,7 +59,12 @@ impl Settings {
             &Plan {
                 candidates,
                 folds: 5,
-                enough_rows: ENOUGH_ROWS,
+                // With several labels those rows also set the thresholds, which gain from all that can be afforded.
+                enough_rows: if data.labels.several && data.labels.classes.len() <= MANY_CLASSES {
+                    usize::MAX
+                } else {
+                    ENOUGH_ROWS
+                },
                 class_weights: Some(self.class_weights(data)?),
                 out_of_fold: common.out_of_fold.is_some(),
             },

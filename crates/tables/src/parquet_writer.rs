@@ -41,7 +41,7 @@ pub(crate) type RowGroup = Vec<ArrowColumnChunk>;
 impl ParquetFile {
     pub fn create(output: Output, schema: &SchemaRef) -> Result<(Self, RowGroupEncoder)> {
         let path = output.path().to_owned();
-        let sink = Sealing { output, written: Fingerprint::default() };
+        let sink = Sealing { output, written: Fingerprint::default(), footer: None };
         let open = || {
             let options =
                 ArrowWriterOptions::new().with_skip_arrow_metadata(true).with_properties(properties(schema)?);
@@ -91,14 +91,18 @@ impl ParquetFile {
         append().map_err(|cause| failure(&self.path, cause))
     }
 
-    pub fn finish(mut self, metadata: &Metadata, schema: &Schema, rows: usize) -> Result<Output> {
+    pub fn finish(mut self, metadata: &Metadata) -> Result<Output> {
         self.file.flush().writing(&self.path)?;
         let mut description = metadata::versioned(metadata);
-        let bytes = self.file.bytes_written() as u64;
-        let seal = Seal::new(bytes, &self.file.inner().written, &description, &columns::names(schema), rows);
-        description[seal::KEY] = serde_json::json!(seal);
+        description[seal::KEY] = serde_json::json!(Seal::blank(self.file.bytes_written() as u64));
+        self.file.inner_mut().footer = Some(Vec::new());
         self.file.append_key_value_metadata(KeyValue::new(metadata::KEY.into(), description.to_string()));
-        Ok(self.file.into_inner().map_err(|cause| failure(&self.path, cause))?.output)
+        let Sealing { mut output, written, footer } =
+            self.file.into_inner().map_err(|cause| failure(&self.path, cause))?;
+        let mut footer = footer.unwrap_or_default();
+        Seal::fill(&written, &mut footer);
+        output.put(&footer)?;
+        Ok(output)
     }
 }
 
@@ -158,10 +162,15 @@ fn failure(path: &Path, cause: ParquetError) -> Error {
 struct Sealing {
     output: Output,
     written: Fingerprint,
+    /// Once it begins, it waits here for its seal.
+    footer: Option<Vec<u8>>,
 }
 
 impl Write for Sealing {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if let Some(footer) = &mut self.footer {
+            return footer.write(bytes);
+        }
         let length = self.output.write(bytes)?;
         self.written.add(&bytes[..length]);
         Ok(length)

@@ -61,19 +61,24 @@ impl Part {
         let footer = self.footer.metadata().file_metadata();
         let entry =
             footer.key_value_metadata().and_then(|all| all.iter().find(|entry| entry.key == metadata::KEY));
-        let mut content = Fingerprint::default();
+        let (mut content, is_ours) = (Fingerprint::default(), footer.created_by() == Some(seal::CREATED_BY));
         if let Some(json) = entry.and_then(|entry| entry.value.as_deref()) {
-            let mut description = metadata::parse_versioned(json, &self.path)?;
-            let claimed = description.as_object_mut().and_then(|fields| fields.shift_remove(seal::KEY));
-            if footer.created_by() == Some(seal::CREATED_BY) {
-                let claimed: Seal = metadata::decode(&claimed.unwrap_or_default(), &self.path)?;
-                content.add_all(file.by_ref().take(claimed.bytes)).reading(&self.path)?;
-                let names = columns::names(self.footer.schema());
-                if Seal::new(claimed.bytes, &content, &description, &names, self.rows()) != claimed {
+            let description = metadata::parse_versioned(json, &self.path)?;
+            if is_ours {
+                let (seal, mut rest): (Seal, _) =
+                    (metadata::decode(&description[seal::KEY], &self.path)?, Vec::new());
+                content.add_all(file.by_ref().take(seal.bytes)).reading(&self.path)?;
+                // A wrong length must not bring the whole file into memory.
+                let most = 2 * self.footer.metadata().memory_size() as u64;
+                file.by_ref().take(most).read_to_end(&mut rest).reading(&self.path)?;
+                if !seal.holds(&content, &rest) || file.read(&mut [0]).reading(&self.path)? > 0 {
                     return Err(damaged(&self.path, "its content does not match its checksum"));
                 }
+                content.add(&rest);
             }
             self.metadata = Some(metadata::decode(&description, &self.path)?);
+        } else if is_ours {
+            return Err(damaged(&self.path, "its description is missing"));
         }
         self.fingerprint = content.add_all(file).reading(&self.path)?.hex();
         Ok(())

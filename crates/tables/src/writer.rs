@@ -212,7 +212,7 @@ impl TableWriter {
     /// Completes the file, which appears when the output is committed.
     pub fn finish(self) -> Result<Output> {
         match self.sink {
-            Sink::Parquet(file) => file.finish(&self.metadata, &self.schema, self.rows),
+            Sink::Parquet(file) => file.finish(&self.metadata),
             Sink::Arrow(stream) => {
                 let path = stream.get_ref().path().to_owned();
                 stream.into_inner().map_err(|cause| stream_failure(&path, cause))

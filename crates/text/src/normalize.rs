@@ -44,6 +44,15 @@ pub fn folded(text: &str) -> Vec<u8> {
         // Upper case first, so that `ß` meets `SS` and both sigmas meet.
         text.to_uppercase().to_lowercase().replace(char::is_whitespace, " ").into_bytes()
     };
+    let is_spaced = |bytes: &[u8]| {
+        bytes
+            .iter()
+            .zip(&bytes[1..])
+            .fold(true, |all, (&a, &b)| all & (b >= b' ') & ((a != b' ') | (b != b' ')))
+    };
+    if bytes.first().min(bytes.last()) > Some(&b' ') && is_spaced(&bytes) {
+        return bytes;
+    }
     // Without a branch, since spaces fall unpredictably.
     let (mut length, mut after_space) = (0, true);
     for place in 0..bytes.len() {

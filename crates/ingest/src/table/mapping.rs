@@ -254,17 +254,11 @@ impl Mapping {
 }
 
 /// The distinct labels in a cell, or nothing where it is blank.
-pub(crate) fn split_labels<'a>(cell: &'a str, separator: Option<&str>) -> Option<IndexSet<Cow<'a, str>>> {
-    let parts: Vec<&str> = separator.map_or_else(|| vec![cell], |separator| cell.split(separator).collect());
-    Some(
-        parts
-            .into_iter()
-            .map(str::trim)
-            .filter(|label| !label.is_empty())
-            .map(composed)
-            .collect::<IndexSet<_>>(),
-    )
-    .filter(|labels| !labels.is_empty())
+pub(crate) fn split_labels<'a>(cell: &'a str, separator: Option<&str>) -> Option<Vec<Cow<'a, str>>> {
+    let tidy = |label: &'a str| Some(label.trim()).filter(|label| !label.is_empty()).map(composed);
+    let Some(separator) = separator else { return Some(vec![tidy(cell)?]) };
+    let distinct: IndexSet<_> = cell.split(separator).filter_map(tidy).collect();
+    (!distinct.is_empty()).then(|| distinct.into_iter().collect())
 }
 
 fn strings(batch: &RecordBatch, index: usize) -> Result<StringArray> {

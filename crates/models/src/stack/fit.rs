@@ -19,7 +19,10 @@ use crate::precisions::Precisions;
 use crate::train::Trained;
 
 /// The combiner has a few dozen parameters, and gains nothing from more held-out rows than this.
-const ENOUGH_ROWS: usize = 25_000;
+const MOST_ROWS: usize = 25_000;
+/// Held-out rows that calibrate one member, or any number where each row has very many classes to teach with.
+pub(crate) const ENOUGH_ROWS: usize = 1500;
+pub(crate) const MANY_CLASSES: usize = 200;
 /// The most held-out scores, rows times classes, that one member holds.
 const MAX_SCORES: usize = 10_000_000;
 
@@ -50,9 +53,9 @@ pub(crate) fn train(data: &Dataset, common: &Common, plan: &Plan) -> Result<Trai
     let mut task = Task::new(&sets, classes, labels.several, common.seed);
     task.class_weights = plan.class_weights.clone().unwrap_or(task.class_weights);
     // On a large table one fold is enough for the combiner, and costs a third as much.
-    let one_fold = sets.len() > 2 * ENOUGH_ROWS || sets.len() * classes > MAX_SCORES;
+    let one_fold = sets.len() > 2 * MOST_ROWS || sets.len() * classes > MAX_SCORES;
     let folds = if one_fold {
-        sets.len().div_ceil(ENOUGH_ROWS.min(MAX_SCORES / classes)).clamp(plan.folds, 250)
+        sets.len().div_ceil(MOST_ROWS.min(MAX_SCORES / classes)).clamp(plan.folds, 250)
     } else {
         plan.folds
     };
@@ -132,10 +135,14 @@ fn memory(data: &Dataset, views: &[View], plan: &Plan, task: &Task) -> usize {
             * rows;
         // A class has weights for about the features that its rows have, and those of some rows near it.
         let weights = (view.width * classes).min((entries / 2).max(classes * 13_000));
+        let is_unit_length = view.counts_of.is_none()
+            && view.shape == tables::Shape::Sparse
+            && data.inputs.featurizer().is_some();
+        let weighed = if is_unit_length { 0 } else { 4 * entries };
         let solvers = threads.min(candidates * (classes * task.fits()).div_ceil(numerics::LANES));
         let tables =
             solvers * 160 * (rows + view.width.min(400_000)) + threads.min(candidates) * 36 * weights;
-        working = working.max(if candidates > 0 { 4 * entries + 100 * rows + tables } else { 0 });
+        working = working.max(if candidates > 0 { weighed + 100 * rows + tables } else { 0 });
         kept += candidates * (4 * weights + task.held_out.len() * (4 * classes + 24 * classes.min(14)));
     }
     // The allocator keeps some of what each thread has freed.

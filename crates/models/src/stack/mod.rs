@@ -14,7 +14,7 @@ use tables::Features;
 use tables::console::grid;
 
 use self::combiner::Combiner;
-pub(crate) use self::fit::{Candidate, Plan, train};
+pub(crate) use self::fit::{Candidate, ENOUGH_ROWS, MANY_CLASSES, Plan, train};
 use self::weighting::{Given, Weighting};
 use self::weights::Weights;
 use crate::model::{Classify, Fitted};

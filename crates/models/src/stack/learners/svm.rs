@@ -33,6 +33,13 @@ impl Default for Svm {
     }
 }
 
+impl Svm {
+    /// Large tables tend to be noisy ones, and a lower cost also converges in fewer passes.
+    pub fn usual_cost(rows: usize) -> f32 {
+        (15_000.0 / rows as f32).sqrt().clamp(0.25, 1.0)
+    }
+}
+
 pub(super) fn offers(occasion: &Occasion) -> Vec<Offer> {
     use Effort::*;
     // The least effort, the cost and the share of naive Bayes ratios.
@@ -43,8 +50,7 @@ pub(super) fn offers(occasion: &Occasion) -> Vec<Offer> {
         (None, _) => &[(Fast, 1.5, 0.0), (Fast, 0.7, 1.0)],
     };
     let tolerance = [0.1, 0.02, 0.005][occasion.effort as usize];
-    // Large tables tend to be noisy ones, and a lower cost also converges in fewer passes.
-    let damping = (15_000.0 / occasion.rows as f32).sqrt().clamp(0.25, 1.0);
+    let damping = Svm::usual_cost(occasion.rows);
     let offer = |&(effort, cost, ratio_share): &(Effort, f32, f32)| -> Offer {
         (effort, Box::new(Svm { cost: cost * damping, ratio_share, tolerance, ..Svm::default() }))
     };
@@ -129,13 +135,22 @@ impl Learner for Svm {
 
 /// For each feature, how many rows of each fit have it.
 fn document_frequencies(rows: &[Row], width: usize, task: &Task) -> Vec<PerFit> {
-    let mut frequencies = vec![PerFit::default(); width];
-    for (row, &fold) in rows.iter().zip(&task.fold_of) {
-        let trains = per_fit(|fit| f32::from(usize::from(fold) != fit));
-        for &feature in row.indices {
-            let frequency = &mut frequencies[feature as usize];
-            *frequency = per_fit(|fit| frequency[fit] + trains[fit]);
+    let count = |(rows, folds): (&[Row], &[u8])| {
+        let mut frequencies = vec![PerFit::default(); width];
+        for (row, &fold) in rows.iter().zip(folds) {
+            let trains = per_fit(|fit| f32::from(usize::from(fold) != fit));
+            for &feature in row.indices {
+                let frequency = &mut frequencies[feature as usize];
+                *frequency = per_fit(|fit| frequency[fit] + trains[fit]);
+            }
         }
-    }
-    frequencies
+        frequencies
+    };
+    let add = |mut a: Vec<PerFit>, b: Vec<PerFit>| {
+        a.iter_mut().zip(b).for_each(|(a, b)| *a = per_fit(|fit| a[fit] + b[fit]));
+        a
+    };
+    let piece = rows.len().div_ceil(4).max(50_000);
+    let pieces: Vec<_> = rows.par_chunks(piece).zip(task.fold_of.par_chunks(piece)).map(count).collect();
+    pieces.into_iter().reduce(add).unwrap_or_default()
 }

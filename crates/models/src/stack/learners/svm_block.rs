@@ -6,6 +6,7 @@
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
+use rayon::prelude::*;
 use tables::Row;
 
 use super::class_counts::PerFit;
@@ -15,6 +16,8 @@ use crate::stack::weights::Column;
 use numerics::{LANES, Lanes, ln, sum_of_squares, vectorized};
 
 const MAX_ROUNDS: usize = 200;
+/// With fewer rows, there is too little work in a pass to share out.
+const SCREENED_ROWS: usize = 50_000;
 /// The square of the constant feature whose weight is the intercept. A smaller one converges sooner.
 const BIAS_SQUARE: f32 = 0.25;
 /// Added to the counts behind a naive Bayes ratio.
@@ -206,10 +209,17 @@ impl<'a> Solver<'a> {
             active.shuffle(&mut random);
             self.pass(&mut active);
         }
+        let mut mattering = all.len();
         for _ in 0..MAX_ROUNDS {
             all.shuffle(&mut random);
-            active.clone_from(&all);
+            // Where few rows matter, finding them is most of a pass, and all threads can share that.
+            if all.len() >= SCREENED_ROWS && mattering * 4 < all.len() {
+                active = self.screen(&all);
+            } else {
+                active.clone_from(&all);
+            }
             let gained = self.pass(&mut active);
+            mattering = active.len();
             let settled = !(gained - self.objective * tolerance).any_above(0.0);
             for _ in 0..(if settled { 1 } else { 2 }) {
                 if active.len() * 2 > all.len() {
@@ -238,20 +248,44 @@ impl<'a> Solver<'a> {
         gained
     }
 
+    /// Those of `rows` on which a step would do something, with the weights as they are now.
+    fn screen(&self, rows: &[u32]) -> Vec<u32> {
+        let screen_piece = |rows: &[u32]| {
+            vectorized(
+                #[inline(always)]
+                || {
+                    let mut kept = Vec::new();
+                    for &row in rows {
+                        kept.extend(self.slope(row as usize).map(|_| row));
+                    }
+                    kept
+                },
+            )
+        };
+        rows.par_chunks(1024).flat_map_iter(screen_piece).collect()
+    }
+
+    /// A row's sign, its softness and the objective's slope along its α; nothing if it is at rest in every lane.
     #[inline(always)]
-    fn step(&mut self, index: usize, gained: &mut Lanes) -> bool {
-        let (row, positive, trains) =
-            (self.block.rows[index], self.positive[index], self.lanes_that_train(index));
-        let Workspace { weights, scales, alphas, squares } = &mut *self.space;
+    fn slope(&self, index: usize) -> Option<[Lanes; 3]> {
+        let (positive, alpha) = (self.positive[index], self.space.alphas[index]);
         let sign = Lanes::select(positive, Lanes::splat(1.0), Lanes::splat(-1.0));
         let softness =
             Lanes::select(positive, self.positive_softness, Lanes::splat(0.5 / self.block.svm.cost));
-        let alpha = alphas[index];
-        let slope = Lanes::splat(1.0) - sign * (dot(row, weights) + self.intercept) - alpha * softness;
-        let slope = Lanes::select(trains, slope, Lanes::splat(-1.0));
-        if !slope.any_above(0.0) && !alpha.any_above(0.0) {
-            return false;
-        }
+        let margin = sign * (dot(self.block.rows[index], &self.space.weights) + self.intercept);
+        let slope = Lanes::select(
+            self.lanes_that_train(index),
+            Lanes::splat(1.0) - margin - alpha * softness,
+            Lanes::splat(-1.0),
+        );
+        (slope.any_above(0.0) || alpha.any_above(0.0)).then_some([sign, softness, slope])
+    }
+
+    #[inline(always)]
+    fn step(&mut self, index: usize, gained: &mut Lanes) -> bool {
+        let Some([sign, softness, slope]) = self.slope(index) else { return false };
+        let Workspace { weights, scales, alphas, squares } = &mut *self.space;
+        let (row, alpha) = (self.block.rows[index], alphas[index]);
         let scaled = self.block.frequencies.is_some();
         if squares[index].0[0] == 0.0 {
             let square =
