@@ -43,7 +43,7 @@ def test_a_short_run_beats_the_baseline(make, pipeline, models, epochs, score):
         scores = json.loads((out / f"{model}.metrics.json").read_text())["test"]
         print(f"{model}: {score} {scores[score]:.3f}, baseline {scores['baseline'][score]:.3f}")
         assert scores["intervals"][score][0] > scores["baseline"][score] + 0.05
-    assert (out / "report.html").read_text().count("Learning curves") == len(models.split(","))
+    assert (out / "report.html").read_text().count("<figcaption>Learning curves") == len(models.split(","))
 
 
 def test_the_challenge_gets_an_answer_for_each_test_line(make, tmp_path):

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::corpus::{noise, several_labels, topics, with_column};
+use crate::corpus::{Random, noise, several_labels, topics, with_column};
 use crate::workdir::{Workdir, assert_at_least, assert_close, assert_says, number};
 
 #[test]
@@ -59,4 +59,19 @@ fn a_column_of_the_users_own_vectors_needs_no_featurizer() {
     dir.ok("split docs.parquet -o split.parquet");
     dir.ok("train linear split.parquet --features embedding -o model.safetensors");
     assert_eq!(dir.test_scores()["accuracy"], 1.0);
+}
+
+#[test]
+fn one_large_easy_group_does_not_set_the_calibration() {
+    let (mut rows, easy) = (noise(6000), topics(2, 900));
+    rows = with_column(rows, "group", |row| json!(format!("g{row}")));
+    rows.extend(
+        easy.iter().map(|row| json!({ "text": row["text"], "label": row["label"], "group": "easy" })),
+    );
+    let dir = Workdir::documents(&rows);
+    dir.ok("featurize tfidf docs.parquet --chars none -o features.parquet");
+    dir.ok("train linear features.parquet -o model.safetensors");
+    dir.write("new.txt", String::from_iter((0..200).map(|seed| Random(seed + 99).filler(12) + "\n")));
+    let surest = dir.probabilities("model.safetensors new.txt").into_iter().fold(0.0, f64::max);
+    assert!(surest < 0.9, "a text that says nothing gets {surest}");
 }

@@ -225,3 +225,33 @@ fn in_a_short_file_such_a_header_is_asked_about() {
     let dir = Workdir::with("t.csv", format!("What went wrong?,team\n{rows}"));
     dir.refuses("ingest table t.csv --text 1 --label 2 -o out.parquet", 2, &["t.csv", "--header"]);
 }
+
+#[test]
+fn json_gives_the_last_of_repeated_keys_and_no_row_from_inside_a_broken_record() {
+    let repeated = Workdir::with(
+        "t.jsonl",
+        "{\"text\":\"a\",\"label\":\"x\"}\n{\"text\":\"first\",\"text\":\"last\"}\n",
+    );
+    assert_eq!(column(&repeated.rows("ingest table t.jsonl"), "text"), ["a", "last"]);
+    let record = |text: &str| {
+        format!("{{\n  \"text\": {text},\n  \"replies\": [\n    {{\"text\": \"inner\"}}\n  ]\n}}\n")
+    };
+    let broken = Workdir::with("t.json", ["\"a\"", "oops", "\"b\""].map(record).concat());
+    assert_eq!(column(&broken.rows("ingest table t.json --rejects rejects.jsonl"), "text"), ["a", "b"]);
+    assert_eq!(broken.read_rows("rejects.jsonl").len(), 1);
+}
+
+#[test]
+fn a_long_json_file_keeps_its_order_and_its_line_numbers() {
+    let mut lines: Vec<String> = (1..=20_000).map(|line| format!("{{\"text\":\"line {line}\"}}\n")).collect();
+    let dir = Workdir::with("t.jsonl", lines.concat());
+    assert!(
+        (1..).zip(dir.rows("ingest table t.jsonl")).all(|(line, row)| row["text"] == format!("line {line}"))
+    );
+    lines
+        .iter_mut()
+        .enumerate()
+        .for_each(|(line, text)| *text = text.replace('}', &format!(",\"id\":{}}}", line % 19_000)));
+    dir.write("t.jsonl", lines.concat());
+    dir.refuses("ingest table t.jsonl -o docs.parquet", 65, &["line 19001", "repeated"]);
+}

@@ -86,7 +86,7 @@ fn loaded_vectors_are_pooled_and_their_coverage_is_reported() {
 fn gloves_memory_budget_does_not_change_the_bytes() {
     // Tens of thousands of distinct pairs, of which the smaller budget has room for only some beside the texts.
     let dir = Workdir::documents(&topics(4, 1000));
-    let [ample, tight] = ["2G", "3M"].map(|memory| {
+    let [ample, tight] = ["2G", "1500K"].map(|memory| {
         dir.ok(&format!(
             "featurize glove docs.parquet --dimensions 8 --epochs 2 --memory {memory} -o f.parquet"
         ));

@@ -147,6 +147,12 @@ fn one_word_a_side_is_too_little_to_tell() {
 }
 
 #[test]
+fn two_texts_that_are_both_unlike_its_own_are_not_taken_for_one_author() {
+    let (a, b) = ("Привет, как прошла поездка? ".repeat(8), "Καλημέρα, πώς ήταν το ταξίδι? ".repeat(8));
+    assert_eq!(verdict(&trained(), &format!("--say '{a}' --say '{b}'")), "cannot tell");
+}
+
+#[test]
 fn sides_of_several_texts_are_not_garbled_by_csv() {
     let dir = trained();
     let pair = "pair split.parquet --pairs 20 --texts-per-side 2";

@@ -163,6 +163,18 @@ impl Predictions {
             .spread(authors.map(|authors| Vec::from_iter(rows.iter().map(|&row| authors[row]))).as_deref())
     }
 
+    /// The interval of a share on `rows`. Where they show no spread, it goes by how many rows or authors there are.
+    pub fn interval(&self, share: &Estimate, rows: &[usize]) -> metrics::Interval {
+        let authors = self.pairs.as_ref().and_then(|pairs| pairs.authors.as_ref());
+        let distinct =
+            |authors: &Vec<[u32; 2]>| BTreeSet::from_iter(rows.iter().flat_map(|&row| authors[row])).len();
+        metrics::of_share(
+            share.value,
+            self.spread(share, rows).interval,
+            authors.map_or(rows.len(), distinct),
+        )
+    }
+
     pub fn is_seen(&self, row: usize) -> bool {
         self.seen.as_ref().is_some_and(|seen| seen[row])
     }

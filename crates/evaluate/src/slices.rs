@@ -35,7 +35,7 @@ pub(crate) fn all(
     let rows: Vec<usize> = rows.iter().copied().filter(|&row| predictions.counts(row)).collect();
     let score = |(value, rows): (String, Vec<usize>)| {
         let lead = predictions.lead(&rows);
-        let interval = metrics::of_share(lead.value, predictions.spread(&lead, &rows).interval, rows.len());
+        let interval = predictions.interval(&lead, &rows);
         Slice { value, rows: rows.len(), score: lead.value, interval }
     };
     let mut slices = IndexMap::new();
@@ -77,7 +77,9 @@ fn by_column(predictions: &Predictions, column: &str, rows: &[usize]) -> Result<
                 .unwrap_or_else(|_| sorted.partition_point(|value| *value < values[row].as_str()) as f64)
         };
         let spell = |row: usize| match values[row].parse::<f64>() {
-            Ok(number) if number.abs() >= 0.1 => ((number * 1e4).round() / 1e4).to_string(),
+            Ok(number) if number.abs() >= 0.1 && values[row].contains('.') => {
+                ((number * 1e4).round() / 1e4).to_string()
+            }
             Err(_) if sorted[0][..10] != sorted[sorted.len() / RANGES][..10] => values[row][..10].to_owned(),
             _ => values[row].clone(),
         };

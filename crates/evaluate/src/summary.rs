@@ -171,7 +171,7 @@ pub(crate) fn by_split(
     labelled.for_each(|row| splits.entry(predictions.side(row)).or_default().push(row));
     if splits.is_empty() {
         return Err(Error::data(format!("{} has no labelled rows to score", table.name()))
-            .hint("give the true labels with --truth FILE"));
+            .hint("give the true labels with --truth FILE, and check that its label column is filled in"));
     }
     let shares = training_shares(predictions, splits.get(&Some(Side::Train)));
     let mut summaries = IndexMap::new();
@@ -325,9 +325,6 @@ impl Summary {
         let mean = |rows: &[usize], value: &dyn Fn(usize) -> f64| {
             Estimate::ratio(&Vec::from_iter(rows.iter().map(|&row| [value(row), 1.0])))
         };
-        let of_share = |share: &Estimate, rows: &[usize]| {
-            metrics::of_share(share.value, predictions.spread(share, rows).interval, rows.len())
-        };
         let (rows, loss_of) = (&self.members, |row: usize| predictions.beliefs[row].loss);
         let (auc, loss) = (predictions.lead(rows), mean(rows, &loss_of));
         let answered: Vec<usize> =
@@ -336,10 +333,10 @@ impl Summary {
             mean(&answered, &|row| f64::from(predictions.truth.of(row) == predictions.predicted.of(row)));
         (self.scores.auc, self.scores.log_loss, self.baseline.scores.auc) =
             (Some(auc.value), loss.value, Some(0.5));
-        self.intervals.auc = Some(of_share(&auc, rows));
+        self.intervals.auc = Some(predictions.interval(&auc, rows));
         self.intervals.log_loss =
             predictions.spread(&loss, rows).interval.map(|end| end.clamp(0.0, f64::MAX));
-        self.intervals.accuracy = of_share(&accuracy, &answered);
+        self.intervals.accuracy = predictions.interval(&accuracy, &answered);
         self.intervals.micro_f1 = self.intervals.accuracy;
         if let Some(unseen) = &mut self.without_seen {
             let rows: Vec<usize> = rows.iter().copied().filter(|&row| !predictions.is_seen(row)).collect();

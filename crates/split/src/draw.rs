@@ -18,18 +18,26 @@ pub struct Rows<'a> {
     pub groups: Option<&'a [Option<u64>]>,
 }
 
-/// The fold of each of `chosen`, out of `count`.
+/// The fold of each of `chosen`, out of `count`. The first folds are the most varied, since a learner may hold out
+/// only those, and one large group or one stock text would say little of new rows.
 pub fn folds(rows: Rows, chosen: &[usize], count: usize, seed: u64) -> Vec<u8> {
     let shares = vec![1.0 / count as f64; count];
     let drawn = rows.at_random(chosen, &shares, seed);
     let fullest =
         (0..count as u8).map(|fold| drawn.iter().filter(|&&found| found == fold).count()).max().unwrap_or(0);
     // Stock phrases can chain most groups into one, which would leave nothing to validate on.
-    if rows.groups.is_some() && 10 * fullest > 9 * chosen.len() {
+    let drawn = if rows.groups.is_some() && 10 * fullest > 9 * chosen.len() {
         rows.by_group(chosen, &shares, seed)
     } else {
         drawn
+    };
+    let mut sources = vec![foldhash::HashSet::default(); count];
+    for (&row, &fold) in chosen.iter().zip(&drawn) {
+        sources[usize::from(fold)].insert(rows.group(row).unwrap_or(rows.copies[row]));
     }
+    let mut order: Vec<u8> = (0..count as u8).collect();
+    order.sort_by_key(|&fold| std::cmp::Reverse(sources[usize::from(fold)].len()));
+    drawn.into_iter().map(|fold| order.iter().take_while(|&&earlier| earlier != fold).count() as u8).collect()
 }
 
 impl Rows<'_> {

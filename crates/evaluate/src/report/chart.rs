@@ -69,6 +69,8 @@ fn spell(value: f64, scale: Scale) -> String {
         Scale::Percent => format!("{:.0}%", 100.0 * value),
         Scale::Log if (0.0..=4.0).contains(&value) => format!("{:.0}", 10f64.powf(value)),
         Scale::Log => format!("1e{value:.0}"),
+        Scale::Whole if value >= 1e6 => format!("{}M", value / 1e6),
+        Scale::Whole if value >= 1e3 => format!("{}k", value / 1e3),
         _ => ((value * 1e3).round() / 1e3).to_string(),
     }
 }

@@ -121,10 +121,17 @@ pub(super) fn rows(mut window: Window, schema: SchemaRef) -> RowStream {
         }
         *done = window.ended;
         let Scan { objects, set_aside, length, lines } = scan(&window, &mut within)?;
+        let names = columns::names(&schema);
+        let regular: Vec<bool> =
+            objects.par_iter().map(|(_, object)| object.is_laid_out_as(&names)).collect();
         let built = schema.fields().par_iter().enumerate().map(|(index, field)| {
-            let values: Vec<_> = objects
-                .iter()
-                .map(|(_, object)| object.get(field.name(), index, schema.fields().len()))
+            let rows = objects.iter().zip(&regular);
+            let values: Vec<_> = rows
+                .map(
+                    |((_, object), &regular)| {
+                        if regular { Some(object.0[index].1) } else { object.get(field.name()) }
+                    },
+                )
                 .collect();
             (field.name(), build(&values, field.data_type()))
         });

@@ -20,11 +20,14 @@ pub(super) struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
 pub(super) struct Object<'a>(pub Vec<(Key<'a>, &'a RawValue)>);
 
 impl<'a> Object<'a> {
-    /// Most files keep their keys in one order, so `likely` is looked at first. Of repeated keys, the last counts.
-    pub fn get(&self, name: &str, likely: usize, keys: usize) -> Option<&'a RawValue> {
-        let is_it = |entry: &&(Key, &RawValue)| entry.0.0 == name;
-        let guess = self.0.get(likely).filter(|_| self.0.len() == keys).filter(is_it);
-        guess.or_else(|| self.0.iter().rfind(is_it)).map(|entry| entry.1)
+    /// Whether it has just these keys in this order, as most rows of most files do.
+    pub fn is_laid_out_as(&self, names: &[&str]) -> bool {
+        self.0.iter().map(|entry| &*entry.0.0).eq(names.iter().copied())
+    }
+
+    /// Of repeated keys, the last counts.
+    pub fn get(&self, name: &str) -> Option<&'a RawValue> {
+        self.0.iter().rfind(|entry| entry.0.0 == name).map(|entry| entry.1)
     }
 }
 
@@ -128,6 +131,18 @@ fn scan_piece<'a>(bytes: &'a [u8], start: Place, ended: bool, within: &mut Withi
                     }
                     Some(Err(cause)) if !cause.is_eof() || ended => {
                         let end = memchr::memchr2(b'\n', b'\r', rest).or(ended.then_some(rest.len()));
+                        // A record that is spread over lines ends where the next begins, and no object inside it is a row.
+                        let spread =
+                            |end: usize| *within == Within::Lines && rest[..end].trim_ascii() == b"{";
+                        let next = || {
+                            memchr::memchr_iter(b'{', rest)
+                                .find(|&at| at > 0 && b"\r\n".contains(&rest[at - 1]))
+                        };
+                        let end = if end.is_some_and(spread) {
+                            next().or(ended.then_some(rest.len()))
+                        } else {
+                            end
+                        };
                         let Some(end) = end else { return Ok(scan) };
                         let bad = invalid(&cause, place(), &rest[..end]);
                         match bad.error().filter(|_| *within == Within::Array) {

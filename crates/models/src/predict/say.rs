@@ -39,6 +39,10 @@ impl Job<'_> {
         } else {
             vec![path.to_owned()]
         };
+        if paths.is_empty() {
+            return Err(Error::data(format!("{} holds no files", path.display()))
+                .hint("put one author's texts in it"));
+        }
         let texts = paths.iter().map(|path| ingest::read_text(path, self.settings.encoding));
         Ok(Given { title: path.display().to_string(), texts: texts.collect::<Result<_>>()? })
     }

@@ -59,9 +59,14 @@ pub(crate) fn train(data: &Dataset, common: &Common, plan: &Plan) -> Result<Trai
     } else {
         plan.folds
     };
-    let held_folds =
-        if one_fold { 1 } else { plan.enough_rows.saturating_mul(folds).div_ceil(sets.len()).min(folds) };
-    task.hold_out(&split::folds(data.keys(), &data.training, folds, common.seed), 0..held_folds as u8);
+    let dealt = split::folds(data.keys(), &data.training, folds, common.seed);
+    // The rows of a group are alike, so there a count of rows overstates what a fold can teach.
+    let enough_rows = if data.keys().groups.is_some() { usize::MAX } else { plan.enough_rows };
+    let is_enough = |&held: &usize| {
+        one_fold || dealt.iter().filter(|&&fold| usize::from(fold) < held).count() >= enough_rows
+    };
+    let held_folds = (1..folds).find(is_enough).unwrap_or(folds);
+    task.hold_out(&dealt, 0..held_folds as u8);
 
     let views = data.inputs.views();
     data.budget.take(
