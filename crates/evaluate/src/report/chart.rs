@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::table::name;
 
 /// Left, right, top and bottom.
-const MARGINS: [f64; 4] = [54.0, 16.0, 10.0, 42.0];
+const MARGINS: [f64; 4] = [54.0, 20.0, 10.0, 42.0];
 const SIZE: [f64; 2] = [400.0, 270.0];
 const MAP_SIZE: [f64; 2] = [440.0, 400.0];
 /// A line has about this many points at most.
