@@ -1,4 +1,4 @@
-"""Short runs of the network pipelines. They show that each recipe learns, not how well."""
+"""Short runs of the network pipelines, held to the scores that they reach."""
 
 import json
 import os
@@ -28,22 +28,23 @@ def make(binaries, pytestconfig, tmp_path):
     return run
 
 
+# Each floor is 0.02 under what that run scores.
 @pytest.mark.parametrize(
-    ("pipeline", "models", "epochs", "score"),
+    ("pipeline", "epochs", "score", "floors"),
     [
-        ("spooky", "glove-lstm", 1, "accuracy"),
-        ("reuters", "word2vec-lstm,word2vec-mlp", 2, "micro_f1"),
-        ("novels", "cnn-gru", 2, "accuracy"),
-        ("names", "char-lstm", 2, "accuracy"),
+        ("spooky", 1, "accuracy", {"glove-lstm": 0.705}),
+        ("reuters", 2, "micro_f1", {"word2vec-lstm": 0.671, "word2vec-mlp": 0.782}),
+        ("novels", 2, "accuracy", {"cnn-gru": 0.654}),
+        ("names", 2, "accuracy", {"char-lstm": 0.679}),
     ],
 )
-def test_a_short_run_beats_the_baseline(make, pipeline, models, epochs, score):
-    out = make(pipeline, MODELS=models, EPOCHS=epochs)
-    for model in models.split(","):
+def test_a_short_run_reaches_its_floor(make, pipeline, epochs, score, floors):
+    out = make(pipeline, MODELS=",".join(floors), EPOCHS=epochs)
+    for model, floor in floors.items():
         scores = json.loads((out / f"{model}.metrics.json").read_text())["test"]
         print(f"{model}: {score} {scores[score]:.3f}, baseline {scores['baseline'][score]:.3f}")
-        assert scores["intervals"][score][0] > scores["baseline"][score] + 0.05
-    assert (out / "report.html").read_text().count("<figcaption>Learning curves") == len(models.split(","))
+        assert scores[score] >= floor
+    assert (out / "report.html").read_text().count("<figcaption>Learning curves") == len(floors)
 
 
 def test_the_challenge_gets_an_answer_for_each_test_line(make, tmp_path):
