@@ -17,14 +17,14 @@ help:
 	@$(foreach name,$(PIPELINES),printf '  make %-18s %s\n' $(name) "$$(sed -n '1s/^# //p' pipelines/$(name).mk)";)
 	@printf '  make %-18s %s\n' \
 	  predict 'Answers INPUT=new.csv with the model that `make classify` trained.' \
-	  test 'Unit tests, and the real binaries end to end. Needs no data.' \
+	  test 'Unit tests, the Rust examples, and the real binaries end to end. Needs no data.' \
 	  test-interop 'Comparisons with scikit-learn, pyarrow and others, in .venv.' \
 	  acceptance 'Quality floors on the public data in DATA_MIRROR.' \
 	  bench 'Times Quire beside its peers. ONLY=linear,ingest chooses rows.' \
 	  dist 'A tarball of the binaries, the classify pipeline and completions, in target/dist.' \
 	  docs 'Writes docs/commands.md from the help.' \
 	  format 'Formats the Rust and the Python.' \
-	  lint 'rustfmt, clippy, ruff and mypy.'
+	  lint 'rustfmt, clippy, ruff, mypy and the rules of structure.'
 
 build:
 	$(CARGO) build --release --locked
@@ -60,6 +60,9 @@ docs:
 
 test:
 	$(CARGO) test --release --locked
+	"$(BIN)/examples/train_and_predict" "$(BIN)/examples/tickets.safetensors"
+	"$(BIN)/examples/load_model" "$(BIN)/examples/tickets.safetensors" "My card was charged twice"
+	"$(BIN)/examples/own_member"
 
 .venv/%.installed: tests/%.txt tests/requirements.txt
 	test -x .venv/bin/python || $(PYTHON) -m venv .venv
@@ -79,16 +82,15 @@ acceptance: data build .venv/requirements.installed
 bench: data build .venv/requirements-peers.installed
 	.venv/bin/python tests/peers/bench.py --bin "$(BIN)" --data "$(DATA_MIRROR)" --out data/out/bench $(if $(ONLY),--only $(ONLY))
 
-# `cargo fmt` would miss the modules that the lists of sources, featurizers and learners declare.
-rust_files = --edition 2024 $(shell find crates tests -name '*.rs')
-
 format: .venv/requirements-lint.installed
-	rustfmt $(rust_files)
+	$(CARGO) fmt
 	.venv/bin/ruff format .
 
 lint: .venv/requirements-lint.installed .venv/requirements.installed
-	rustfmt --check $(rust_files)
+	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --all-targets -- -D warnings
+	$(CARGO) clippy --locked -p quire --no-default-features -- -D warnings
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+	.venv/bin/python -m pytest --quiet tests/structure

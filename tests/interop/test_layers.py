@@ -61,7 +61,7 @@ def kind_and_settings(part):
     return (part, {}) if isinstance(part, str) else next(iter(part.items()))
 
 
-def random_rows(source, several):
+def random_rows(source, multi_label):
     random, (kind, settings) = np.random.default_rng(0), kind_and_settings(source)
     rows = []
     for number, length in enumerate([5, 1, 13, 6, 2, 13, 7]):
@@ -72,7 +72,7 @@ def random_rows(source, several):
             values = random.normal(size=length).tolist()
         else:
             indices, values = [], random.normal(size=settings["width"]).tolist()
-        classes = sorted(random.choice(CLASSES, number % 3 if several else 1, replace=False).tolist())
+        classes = sorted(random.choice(CLASSES, number % 3 if multi_label else 1, replace=False).tolist())
         rows.append({"indices": indices, "values": values, "classes": classes})
     return rows
 
@@ -129,18 +129,18 @@ def forward(x, layers, parameters):
     return x
 
 
-def mean_loss(logits, rows, several):
+def mean_loss(logits, rows, multi_label):
     truth = torch.tensor([[c in row["classes"] for c in range(CLASSES)] for row in rows]).double()
-    loss = functional.binary_cross_entropy_with_logits if several else functional.cross_entropy
+    loss = functional.binary_cross_entropy_with_logits if multi_label else functional.cross_entropy
     return loss(logits, truth, reduction="sum") / len(rows)
 
 
-@pytest.mark.parametrize("several", [False, True], ids=["softmax", "sigmoid"])
+@pytest.mark.parametrize("multi_label", [False, True], ids=["softmax", "sigmoid"])
 @pytest.mark.parametrize("name", NETWORKS)
-def test_outputs_and_gradients_match(binaries, name, several):
+def test_outputs_and_gradients_match(binaries, name, multi_label):
     source, hidden = NETWORKS[name]
-    layers, rows = [*hidden, dense(CLASSES)], random_rows(source, several)
-    request = {"architecture": {"input": source, "layers": layers, "several": several}, "rows": rows}
+    layers, rows = [*hidden, dense(CLASSES)], random_rows(source, multi_label)
+    request = {"architecture": {"input": source, "layers": layers, "multi_label": multi_label}, "rows": rows}
     engine = [binaries / "examples" / "gradient"]
     ours = json.loads(subprocess.check_output(engine, input=json.dumps(request), text=True))
     weights = torch.tensor(ours["weights"], dtype=torch.float64, requires_grad=True)
@@ -151,7 +151,7 @@ def test_outputs_and_gradients_match(binaries, name, several):
     table = matrix(**ours["table"])
     parameters = [[matrix(**place) for place in layer] for layer in ours["parameters"]]
     logits = torch.stack([forward(read(source, table, row), layers, parameters) for row in rows])
-    loss = mean_loss(logits, rows, several)
+    loss = mean_loss(logits, rows, multi_label)
     loss.backward()
 
     print(f"largest gradient error {np.abs(ours['gradient'] - weights.grad.numpy()).max():.1e}")

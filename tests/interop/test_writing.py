@@ -91,7 +91,7 @@ def test_metadata_says_how_the_table_was_made(folder, kind):
     assert duckdb.execute(query, [str(path)]).fetchall() == [(text,)]
     assert pl.read_parquet_metadata(path)["quire"] == text
     metadata = json.loads(text)
-    assert (metadata["format_version"], metadata["stage"]) == (1, STAGES[kind])
+    assert (metadata["format_version"], metadata["stage"]) == (2, STAGES[kind])
     assert metadata["classes"] == classes(folder)
     assert metadata["settings"] and metadata["inputs"]
     assert not any(word in text for word in (".parquet", ".safetensors", "threads"))
@@ -126,6 +126,6 @@ def test_a_model_opens_with_safetensors(folder, learner):
     with safe_open(folder / f"{learner}.safetensors", framework="numpy") as model:
         description, names = json.loads(model.metadata()["quire"]), model.keys()
         tensors = [model.get_tensor(name) for name in names]
-    assert (description["format_version"], description["kind"]) == (1, "model")
+    assert (description["format_version"], description["kind"]) == (2, "model")
     assert description["content"]["classes"] == classes(folder)
     assert tensors and all(np.isfinite(tensor).all() for tensor in tensors)

@@ -32,7 +32,11 @@ fn tiny_data() {
         dir.ok("featurize auto docs.parquet -o features.parquet");
         dir.ok("train auto features.parquet -o model.safetensors");
         let rows = dir.rows("predict model.safetensors docs.parquet");
-        assert_eq!(column(&rows, "predicted"), column(&rows, "label"), "{rows_each} rows a class");
+        assert_eq!(
+            column(&rows, "predicted"),
+            column(&rows, "label"),
+            "{rows_each} rows a class"
+        );
     }
 }
 
@@ -45,7 +49,11 @@ fn several_labels_a_row() {
 
 #[test]
 fn it_is_unsure_where_there_is_nothing_to_learn() {
-    assert_close(&[number(&scores(&noise(600))["log_loss"])], &[2f64.ln()], 0.06);
+    assert_close(
+        &[number(&scores(&noise(600))["log_loss"])],
+        &[2f64.ln()],
+        0.06,
+    );
 }
 
 #[test]
@@ -64,16 +72,26 @@ fn more_effort_tries_more_members_and_says_what_it_kept() {
 fn refit_learns_from_the_test_rows_and_so_cannot_be_scored_on_them() {
     let mut documents = with_column(topics(2, 40), "split", |_| json!("train"));
     let mut random = Random(5);
-    let late =
-        |row| json!({ "id": format!("n{row}"), "text": random.about(9), "label": "late", "split": "test" });
+    let late = |row| json!({ "id": format!("n{row}"), "text": random.about(9), "label": "late", "split": "test" });
     documents.extend((0..20).map(late));
     let dir = Workdir::documents(&documents);
     dir.train("auto", "auto");
     assert_eq!(dir.test_scores()["accuracy"], 0.0);
-    assert_says(&dir.train("auto", "auto --refit").stderr, &["training on 100 rows"]);
+    assert_says(
+        &dir.train("auto", "auto --refit").stderr,
+        &["training on 100 rows"],
+    );
     dir.ok("predict model.safetensors split.parquet -o p.parquet");
-    dir.refuses("evaluate p.parquet -o metrics.json", 65, &["20 of the 20 test rows", "--refit"]);
-    assert_at_least(&dir.metrics("p.parquet --allow-seen")["test"], "accuracy", 0.9);
+    dir.refuses(
+        "evaluate p.parquet -o metrics.json",
+        65,
+        &["20 of the 20 test rows", "--refit"],
+    );
+    assert_at_least(
+        &dir.metrics("p.parquet --allow-seen")["test"],
+        "accuracy",
+        0.9,
+    );
 }
 
 #[test]
@@ -84,7 +102,12 @@ fn out_of_fold_answers_each_training_row() {
     training.retain(|row| row["split"] == "train");
     let rows = dir.read_rows("folds.jsonl");
     assert_eq!(column(&rows, "id"), column(&training, "id"));
-    assert!(rows.iter().filter(|row| row["predicted"] == row["label"]).count() >= 115);
+    assert!(
+        rows.iter()
+            .filter(|row| row["predicted"] == row["label"])
+            .count()
+            >= 115
+    );
 }
 
 /// The labels are arbitrary, so only a fold that had seen a row's twin could beat chance.
@@ -93,8 +116,11 @@ fn folds_keep_copies_and_groups_together() {
     let originals = noise(200);
     let copies = [originals.clone(), originals.clone()].concat();
     let near_copy = |row: usize| json!(format!("{} {}", column(&copies, "text")[row], row / 200));
-    let grouped =
-        with_column(with_column(copies.clone(), "text", near_copy), "group", |row| json!(row % 200));
+    let grouped = with_column(
+        with_column(copies.clone(), "text", near_copy),
+        "group",
+        |row| json!(row % 200),
+    );
     for documents in [&copies, &grouped] {
         let dir = Workdir::documents(documents);
         dir.train("auto", "auto --out-of-fold folds.parquet");

@@ -15,7 +15,10 @@ impl Random {
 
     /// Words that say nothing of any class.
     pub fn filler(&mut self, words: usize) -> String {
-        (0..words).map(|_| word(self.below(200))).collect::<Vec<_>>().join(" ")
+        (0..words)
+            .map(|_| word(self.below(200)))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// Three of the four words that belong to `class`, among filler.
@@ -32,7 +35,9 @@ pub fn class_word(class: usize, which: usize) -> String {
 
 fn word(number: usize) -> String {
     let mut random = Random(number as u64);
-    (0..6).map(|_| char::from(b'a' + random.below(26) as u8)).collect()
+    (0..6)
+        .map(|_| char::from(b'a' + random.below(26) as u8))
+        .collect()
 }
 
 /// Rows that take the classes c0, c1... in turn.
@@ -48,22 +53,33 @@ pub fn topics(classes: usize, rows_each: usize) -> Vec<Value> {
 /// Two classes that the texts say nothing about.
 pub fn noise(rows: usize) -> Vec<Value> {
     let mut random = Random(2);
-    (0..rows).map(|row| json!({ "text": random.filler(12), "label": format!("c{}", row % 2) })).collect()
+    (0..rows)
+        .map(|row| json!({ "text": random.filler(12), "label": format!("c{}", row % 2) }))
+        .collect()
 }
 
 /// Each row has one of c0 to c2; one row in five also has c3, and one in twenty c4.
 pub fn several_labels(rows: usize) -> Vec<Value> {
     let mut random = Random(3);
     let row = |row: usize| {
-        let classes = [Some(row % 3), row.is_multiple_of(5).then_some(3), (row % 20 == 1).then_some(4)];
-        let (texts, labels): (Vec<_>, Vec<_>) =
-            classes.into_iter().flatten().map(|class| (random.about(class), format!("c{class}"))).unzip();
+        let classes = [
+            Some(row % 3),
+            row.is_multiple_of(5).then_some(3),
+            (row % 20 == 1).then_some(4),
+        ];
+        let (texts, labels): (Vec<_>, Vec<_>) = classes
+            .into_iter()
+            .flatten()
+            .map(|class| (random.about(class), format!("c{class}")))
+            .unzip();
         json!({ "id": format!("r{row}"), "text": texts.join(" "), "labels": labels })
     };
     (0..rows).map(row).collect()
 }
 
 pub fn with_column(mut rows: Vec<Value>, name: &str, value: impl Fn(usize) -> Value) -> Vec<Value> {
-    rows.iter_mut().enumerate().for_each(|(index, row)| row[name] = value(index));
+    rows.iter_mut()
+        .enumerate()
+        .for_each(|(index, row)| row[name] = value(index));
     rows
 }

@@ -23,10 +23,18 @@ type Contents = BTreeMap<String, Vec<u8>>;
 fn contents(folder: &Path) -> Contents {
     let entries = fs::read_dir(folder).unwrap().map(Result::unwrap);
     let files = entries.filter(|entry| entry.file_type().unwrap().is_file());
-    files.map(|file| (file.file_name().into_string().unwrap(), fs::read(file.path()).unwrap())).collect()
+    files
+        .map(|file| {
+            (
+                file.file_name().into_string().unwrap(),
+                fs::read(file.path()).unwrap(),
+            )
+        })
+        .collect()
 }
 
-/// A kill can leave a temporary name: on Linux, only in the instant before it replaces an earlier file.
+/// A kill can leave a temporary name: on Linux, only in the instant before it replaces an earlier
+/// file.
 fn contents_after_a_kill(folder: &Path) -> Contents {
     let mut found = contents(folder);
     found.retain(|name, _| !name.starts_with(".quire-"));
@@ -36,18 +44,28 @@ fn contents_after_a_kill(folder: &Path) -> Contents {
 #[track_caller]
 fn assert_same(found: &Contents, expected: &Contents, context: &str) {
     for name in found.keys().chain(expected.keys()) {
-        assert!(found.get(name) == expected.get(name), "{name} differs after {context}");
+        assert!(
+            found.get(name) == expected.get(name),
+            "{name} differs after {context}"
+        );
     }
 }
 
 fn start(command: &mut Command) -> Child {
-    command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+    command
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap()
 }
 
 /// Runs a stage by way of `wrapper`, a program and its first arguments.
 fn run_under(wrapper: &[&str], dir: &Workdir, line: &str) -> Run {
     let (stage, mut command) = (dir.command(line), Command::new(wrapper[0]));
-    command.args(&wrapper[1..]).arg(stage.get_program()).args(stage.get_args());
+    command
+        .args(&wrapper[1..])
+        .arg(stage.get_program())
+        .args(stage.get_args());
     Run::of(command.current_dir(dir.path(".")))
 }
 
@@ -58,8 +76,13 @@ fn steps_into(output: &str) -> [String; STEPS.len()] {
 
 fn classify(dir: &Workdir) -> Command {
     let mut command = Command::new("make");
-    command.current_dir(dir.path(".")).arg("-f").arg(repository().join("pipelines/classify.mk"));
-    command.args(["INPUT=docs.jsonl", "OUT=out", "-j2"]).arg(format!("BIN={}", binaries().display()));
+    command
+        .current_dir(dir.path("."))
+        .arg("-f")
+        .arg(repository().join("pipelines/classify.mk"));
+    command
+        .args(["INPUT=docs.jsonl", "OUT=out", "-j2"])
+        .arg(format!("BIN={}", binaries().display()));
     for variable in ["MAKEFLAGS", "MFLAGS", "MAKELEVEL", "GNUMAKEFLAGS"] {
         command.env_remove(variable);
     }
@@ -105,14 +128,22 @@ fn a_killed_stage_leaves_each_output_as_it_was_or_whole() {
 }
 
 #[test]
-#[cfg_attr(not(target_os = "linux"), ignore = "only Linux has files without a name")]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "only Linux has files without a name"
+)]
 fn a_kill_halfway_through_writing_leaves_no_litter() {
     let dir = finished();
     let before = contents(&dir.path("."));
     let mut command = dir.command("predict model.safetensors - -o predictions.parquet");
     let mut child = start(command.stdin(Stdio::piped()));
-    // Far more than the pipe and the stage's buffers hold, so answers have been written when this returns.
-    let written = child.stdin.as_mut().unwrap().write_all(&dir.bytes("docs.jsonl").repeat(400));
+    // Far more than the pipe and the stage's buffers hold, so answers have been written when this
+    // returns.
+    let written = child
+        .stdin
+        .as_mut()
+        .unwrap()
+        .write_all(&dir.bytes("docs.jsonl").repeat(400));
     child.kill().unwrap();
     assert!(child.wait().unwrap().code().is_none() && written.is_ok());
     assert_same(&contents(&dir.path(".")), &before, "a kill");
@@ -128,9 +159,17 @@ fn the_next_make_finishes_what_a_killed_one_began() {
         let mut make = start(classify(&dir).process_group(0));
         sleep(duration * moment / MOMENTS);
         // The whole group, so that make has no chance to tidy up.
-        Run::of(Command::new("sh").arg("-c").arg(format!("kill -s KILL -- -{}", make.id())));
+        Run::of(
+            Command::new("sh")
+                .arg("-c")
+                .arg(format!("kill -s KILL -- -{}", make.id())),
+        );
         make.wait().unwrap();
-        assert_same(&classified(&dir), &whole, &format!("a kill at {moment}/{MOMENTS}"));
+        assert_same(
+            &classified(&dir),
+            &whole,
+            &format!("a kill at {moment}/{MOMENTS}"),
+        );
     }
 }
 
@@ -138,13 +177,22 @@ fn the_next_make_finishes_what_a_killed_one_began() {
 fn a_disk_that_fills_up_leaves_the_earlier_outputs() {
     let dir = finished();
     for (step, outputs) in STEPS {
-        let largest = outputs.iter().map(|output| dir.bytes(output).len()).max().unwrap();
+        let largest = outputs
+            .iter()
+            .map(|output| dir.bytes(output).len())
+            .max()
+            .unwrap();
         outputs.iter().for_each(|output| dir.write(output, EARLIER));
         let before = contents(&dir.path("."));
-        // A block is 512 or 1,024 bytes, by shell. The second limit lets a stage finish its smaller output.
+        // A block is 512 or 1,024 bytes, by shell. The second limit lets a stage finish its smaller
+        // output.
         for blocks in [1, (largest - 1) / 1024] {
             let run = run_under(
-                &["sh", "-c", &format!("ulimit -f {blocks}; exec \"$0\" \"$@\"")],
+                &[
+                    "sh",
+                    "-c",
+                    &format!("ulimit -f {blocks}; exec \"$0\" \"$@\""),
+                ],
                 &dir,
                 &format!("{step} --quiet"),
             );
@@ -160,7 +208,9 @@ fn a_disk_that_fills_up_leaves_the_earlier_outputs() {
 fn the_next_make_finishes_once_there_is_room() {
     let dir = source();
     let (make, mut limited) = (classify(&dir), Command::new("sh"));
-    limited.args(["-c", "ulimit -f 40; exec make \"$@\"", "make"]).args(make.get_args());
+    limited
+        .args(["-c", "ulimit -f 40; exec make \"$@\"", "make"])
+        .args(make.get_args());
     let run = Run::of(limited.current_dir(dir.path(".")).env_remove("MAKEFLAGS"));
     assert_says(&run.stderr, &["cannot write", "Error 74"]);
     assert_same(&classified(&dir), &classified(&source()), "a full disk");
@@ -175,7 +225,11 @@ fn a_device_that_is_full() {
     for step in steps_into("full") {
         dir.refuses(&step, 74, &["cannot write full", "free some space"]);
     }
-    let run = run_under(&["sh", "-c", "exec \"$0\" \"$@\" > full"], &dir, "split docs.parquet -o -");
+    let run = run_under(
+        &["sh", "-c", "exec \"$0\" \"$@\" > full"],
+        &dir,
+        "split docs.parquet -o -",
+    );
     assert_eq!(run.code, Some(74), "{}", run.stderr);
 }
 
@@ -191,14 +245,22 @@ fn a_missing_folder() {
 fn a_read_only_folder() {
     let dir = finished();
     dir.write("locked/out", EARLIER);
-    let set_mode = |mode| fs::set_permissions(dir.path("locked"), fs::Permissions::from_mode(mode)).unwrap();
+    let set_mode =
+        |mode| fs::set_permissions(dir.path("locked"), fs::Permissions::from_mode(mode)).unwrap();
     set_mode(0o555);
     // Root writes anywhere unless it gives that power up.
     let wrappers: [&[&str]; 2] = [&["env"], &["setpriv", "--bounding-set=-dac_override"]];
     let binds = |wrapper: &&[&str]| {
         let mut probe = Command::new(wrapper[0]);
-        probe.args(&wrapper[1..]).args(["sh", "-c", "! (mkdir locked/probe && rmdir locked/probe)"]);
-        probe.current_dir(dir.path(".")).output().is_ok_and(|probed| probed.status.success())
+        probe.args(&wrapper[1..]).args([
+            "sh",
+            "-c",
+            "! (mkdir locked/probe && rmdir locked/probe)",
+        ]);
+        probe
+            .current_dir(dir.path("."))
+            .output()
+            .is_ok_and(|probed| probed.status.success())
     };
     let Some(wrapper) = wrappers.into_iter().find(binds) else {
         eprintln!("skipped: no folder is read-only to this user");
@@ -210,7 +272,10 @@ fn a_read_only_folder() {
         assert_eq!(run.code, Some(74), "{}", run.stderr);
         assert_says(&run.stderr, &["cannot write locked/out", "permissions"]);
     }
-    assert_eq!(Vec::from_iter(contents(&dir.path("locked")).into_values()), [EARLIER]);
+    assert_eq!(
+        Vec::from_iter(contents(&dir.path("locked")).into_values()),
+        [EARLIER]
+    );
 }
 
 #[track_caller]
@@ -278,7 +343,10 @@ fn runs_at_once_into_one_file_or_folder_do_not_collide() {
     }
     for seed in [1, 2] {
         dir.ok(&line(seed, "alone"));
-        assert!(dir.bytes(&format!("alone{seed}.parquet")) == dir.bytes(&format!("together{seed}.parquet")));
+        assert!(
+            dir.bytes(&format!("alone{seed}.parquet"))
+                == dir.bytes(&format!("together{seed}.parquet"))
+        );
     }
 }
 
@@ -288,7 +356,11 @@ fn two_makes_into_one_folder_both_finish() {
     for mut make in [(); 2].map(|()| start(&mut classify(&dir))) {
         assert!(make.wait().unwrap().success());
     }
-    assert_same(&contents(&dir.path("out")), &classified(&source()), "two makes");
+    assert_same(
+        &contents(&dir.path("out")),
+        &classified(&source()),
+        "two makes",
+    );
 }
 
 #[test]
@@ -296,9 +368,15 @@ fn a_file_that_is_cut_or_altered_anywhere_is_refused() {
     let dir = finished();
     for (file, line) in [
         ("model.safetensors", "predict damaged docs.parquet"),
-        ("features.featurizer", "featurize apply docs.parquet --featurizer damaged"),
+        (
+            "features.featurizer",
+            "featurize apply docs.parquet --featurizer damaged",
+        ),
         ("split.parquet", "split damaged"),
-        ("features.parquet", "train linear damaged --featurizer features.featurizer"),
+        (
+            "features.parquet",
+            "train linear damaged --featurizer features.featurizer",
+        ),
     ] {
         let (whole, line) = (dir.bytes(file), format!("{line} -o out.parquet"));
         for place in (1..20).map(|twentieth| whole.len() * twentieth / 20) {
@@ -307,12 +385,16 @@ fn a_file_that_is_cut_or_altered_anywhere_is_refused() {
             dir.write("damaged", &whole[..place]);
             dir.refuses(&line, 65, &["damaged is"]);
             dir.write("damaged", altered);
-            // With its writer's name altered, a table passes for another program's, which has no seal.
+            // With its writer's name altered, a table passes for another program's, which has no
+            // seal.
             if file.ends_with(".parquet") && dir.run(&line).code == Some(0) {
                 let answer = dir.bytes("out.parquet");
                 dir.write("damaged", &whole);
                 dir.ok(&line);
-                assert!(dir.bytes("out.parquet") == answer, "byte {place} of {file} changes the result");
+                assert!(
+                    dir.bytes("out.parquet") == answer,
+                    "byte {place} of {file} changes the result"
+                );
             } else {
                 dir.refuses(&line, 65, &["damaged"]);
             }
@@ -324,8 +406,14 @@ fn a_file_that_is_cut_or_altered_anywhere_is_refused() {
 fn a_huge_length_in_a_header_is_not_believed() {
     let dir = finished();
     let (model, table) = (dir.bytes("model.safetensors"), dir.bytes("docs.parquet"));
-    dir.write("huge.safetensors", [&(1_u64 << 40).to_le_bytes()[..], &model[8..]].concat());
-    dir.write("huge.parquet", [&table[..table.len() - 8], &b"\xff\xff\xff\x7fPAR1"[..]].concat());
+    dir.write(
+        "huge.safetensors",
+        [&(1_u64 << 40).to_le_bytes()[..], &model[8..]].concat(),
+    );
+    dir.write(
+        "huge.parquet",
+        [&table[..table.len() - 8], &b"\xff\xff\xff\x7fPAR1"[..]].concat(),
+    );
     dir.write("huge.arrows", b"\xff\xff\xff\xff\xff\xff\xff\x7f");
     dir.write("long.vec", "4000000000 3\nword 1 2 3\n");
     dir.write("wide.bin", "4000000000 4000000000\nword \0\0\0\0");
@@ -345,22 +433,46 @@ fn a_huge_length_in_a_header_is_not_believed() {
 fn a_tar_member_is_read_and_never_written_to_its_path() {
     let dir = Workdir::new();
     let absolute = dir.path("2.txt");
-    let members = ["../ann/1.txt", absolute.to_str().unwrap(), "cyd/../../3.txt"];
-    dir.write("inner/letters.tar.gz", gzip(tar(&members.map(|name| (name, "A letter.".to_owned())))));
-    let (before, mut command) = (dir.listing(), dir.command("ingest folders letters.tar.gz -o rows.jsonl"));
-    let run = Run::of(command.current_dir(dir.path("inner")).env("TMPDIR", dir.path("inner")));
+    let members = [
+        "../ann/1.txt",
+        absolute.to_str().unwrap(),
+        "cyd/../../3.txt",
+    ];
+    dir.write(
+        "inner/letters.tar.gz",
+        gzip(tar(&members.map(|name| (name, "A letter.".to_owned())))),
+    );
+    let (before, mut command) = (
+        dir.listing(),
+        dir.command("ingest folders letters.tar.gz -o rows.jsonl"),
+    );
+    let run = Run::of(
+        command
+            .current_dir(dir.path("inner"))
+            .env("TMPDIR", dir.path("inner")),
+    );
     assert_eq!(run.code, Some(0), "{}", run.stderr);
     assert_eq!(dir.listing(), before);
     assert_eq!(fs::read_dir(dir.path("inner")).unwrap().count(), 2);
-    assert_eq!(column(&dir.read_rows("inner/rows.jsonl"), "id")[..2], ["ann/1.txt", "cyd/3.txt"]);
+    assert_eq!(
+        column(&dir.read_rows("inner/rows.jsonl"), "id")[..2],
+        ["ann/1.txt", "cyd/3.txt"]
+    );
 }
 
 #[test]
 fn an_archive_that_is_cut_short() {
-    let archive = tar(&[("ann/1.txt", "A letter. ".repeat(200)), ("bob/1.txt", "Another.".to_owned())]);
+    let archive = tar(&[
+        ("ann/1.txt", "A letter. ".repeat(200)),
+        ("bob/1.txt", "Another.".to_owned()),
+    ]);
     let (dir, packed) = (Workdir::with("cut.tar", &archive[..1024]), gzip(&archive));
     dir.write("cut.tar.gz", &packed[..packed.len() - 4]);
     for file in ["cut.tar", "cut.tar.gz"] {
-        dir.refuses(&format!("ingest folders {file} -o out.parquet"), 65, &[file, "cut short"]);
+        dir.refuses(
+            &format!("ingest folders {file} -o out.parquet"),
+            65,
+            &[file, "cut short"],
+        );
     }
 }

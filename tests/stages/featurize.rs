@@ -13,7 +13,10 @@ fn values(texts: &[&str], flags: &str) -> Vec<Vec<f64>> {
         values.sort_by(f64::total_cmp);
         values
     };
-    dir.rows(&format!("featurize tfidf docs.parquet {flags}")).iter().map(sorted).collect()
+    dir.rows(&format!("featurize tfidf docs.parquet {flags}"))
+        .iter()
+        .map(sorted)
+        .collect()
 }
 
 /// scikit-learn's formula: (1 + ln tf) (1 + ln((1 + n) / (1 + df))), scaled to length 1.
@@ -21,9 +24,16 @@ fn values(texts: &[&str], flags: &str) -> Vec<Vec<f64>> {
 fn tfidf_follows_the_formula() {
     let idf = |df: f64| 1.0 + (4.0 / (1.0 + df)).ln();
     for (flag, twice) in [("", 1.0 + 2f64.ln()), ("--raw-tf", 2.0)] {
-        let found = values(&["Red red fox", "fox den", "old owl"], &format!("--words 1 --chars none {flag}"));
+        let found = values(
+            &["Red red fox", "fox den", "old owl"],
+            &format!("--words 1 --chars none {flag}"),
+        );
         let (fox, red) = (idf(2.0), twice * idf(1.0));
-        assert_close(&found[0], &[fox / fox.hypot(red), red / fox.hypot(red)], 1e-6);
+        assert_close(
+            &found[0],
+            &[fox / fox.hypot(red), red / fox.hypot(red)],
+            1e-6,
+        );
     }
 }
 
@@ -37,7 +47,11 @@ fn settings_choose_the_terms() {
         ("--words none --chars 1", 12),
     ];
     for (flags, terms) in cases {
-        assert_eq!(values(&["the fox, naïve", "the owl"], flags)[0].len(), terms, "{flags}");
+        assert_eq!(
+            values(&["the fox, naïve", "the owl"], flags)[0].len(),
+            terms,
+            "{flags}"
+        );
     }
 }
 
@@ -46,15 +60,22 @@ fn held_out_rows_teach_nothing() {
     let side = |row| json!(["train", "train", "valid", "test"][row / 10]);
     let documents = with_column(topics(2, 20), "split", side);
     let mut changed = documents.clone();
-    for (row, unseen) in changed[20..].iter_mut().zip(["ЖЖЖ", "ЮЮЮ"].into_iter().cycle()) {
+    for (row, unseen) in changed[20..]
+        .iter_mut()
+        .zip(["ЖЖЖ", "ЮЮЮ"].into_iter().cycle())
+    {
         row["text"] = json!(unseen);
     }
     for (kind, view) in [("tfidf", "features"), ("auto", "features_chars")] {
         let command = format!("featurize {kind} docs.parquet");
-        let [before, after] = [&documents, &changed].map(|rows| Workdir::documents(rows).rows(&command));
+        let [before, after] =
+            [&documents, &changed].map(|rows| Workdir::documents(rows).rows(&command));
         assert_eq!(before[..20], after[..20]);
         assert_ne!(before[38][view], before[39][view]);
-        assert!(after[20..].iter().all(|row| row[view] == after[20][view]), "{kind} knows a held-out word");
+        assert!(
+            after[20..].iter().all(|row| row[view] == after[20][view]),
+            "{kind} knows a held-out word"
+        );
     }
 }
 
@@ -65,14 +86,22 @@ fn apply_reuses_a_featurizer_and_learns_nothing() {
     let fitted = dir.rows("featurize tfidf docs.parquet --featurizer saved.featurizer");
     dir.write("one.jsonl", documents[5].to_string());
     dir.ok("ingest table one.jsonl -o one.parquet");
-    assert_eq!(dir.rows("featurize apply one.parquet --featurizer saved.featurizer"), fitted[5..6]);
+    assert_eq!(
+        dir.rows("featurize apply one.parquet --featurizer saved.featurizer"),
+        fitted[5..6]
+    );
 }
 
 /// Texts of `length` pieces with no spaces, each drawn from its class's list.
 fn assert_learnable(pieces: [&str; 2], length: usize) {
     let text = |row: usize| {
-        let (mut random, own) = (Random(row as u64), Vec::from_iter(pieces[row % 2].split(' ')));
-        json!(String::from_iter((0..length).map(|_| own[random.below(own.len())])))
+        let (mut random, own) = (
+            Random(row as u64),
+            Vec::from_iter(pieces[row % 2].split(' ')),
+        );
+        json!(String::from_iter(
+            (0..length).map(|_| own[random.below(own.len())])
+        ))
     };
     let dir = Workdir::documents(&with_column(topics(2, 100), "text", text));
     for (featurizer, learner) in [("tfidf", "linear"), ("auto", "auto")] {
@@ -83,7 +112,13 @@ fn assert_learnable(pieces: [&str; 2], length: usize) {
 
 #[test]
 fn defaults_serve_chinese() {
-    assert_learnable(["足球 比赛 冠军 球队 今天 我们", "银行 股票 市场 利率 今天 我们"], 10);
+    assert_learnable(
+        [
+            "足球 比赛 冠军 球队 今天 我们",
+            "银行 股票 市场 利率 今天 我们",
+        ],
+        10,
+    );
 }
 
 #[test]

@@ -18,6 +18,7 @@ mod featurize;
 mod folders_and_lines;
 mod formats;
 mod inspect;
+mod library;
 mod linear;
 mod mail;
 mod mutations;

@@ -40,7 +40,10 @@ fn mutated(original: &str, seed: u64) -> Vec<u8> {
             1 => (start..end, Vec::new()),
             2 => (start..end, bytes[start..end].repeat(3)),
             3 => (start..end.min(start + 1), vec![random.below(256) as u8]),
-            _ => (start..start, SPLINTERS[random.below(SPLINTERS.len())].to_vec()),
+            _ => (
+                start..start,
+                SPLINTERS[random.below(SPLINTERS.len())].to_vec(),
+            ),
         };
         bytes.splice(range, replacement);
     }
@@ -48,46 +51,82 @@ fn mutated(original: &str, seed: u64) -> Vec<u8> {
 }
 
 /// `rows_in` counts the rows of an input without the parser's help, where that can be done.
-fn assert_survives(source: &str, file: &str, original: &str, rows_in: impl Fn(&str) -> Option<usize>) {
+fn assert_survives(
+    source: &str,
+    file: &str,
+    original: &str,
+    rows_in: impl Fn(&str) -> Option<usize>,
+) {
     let mut finished = 0;
     for seed in 0..SEEDS {
         let bytes = mutated(original, seed);
         let (dir, input) = (Workdir::with(file, &bytes), String::from_utf8_lossy(&bytes));
-        let run = dir.run(&format!("ingest {source} --rejects rejects.jsonl --max-rejects 1 -o rows.jsonl"));
+        let run = dir.run(&format!(
+            "ingest {source} --rejects rejects.jsonl --max-rejects 1 -o rows.jsonl"
+        ));
         let context = format!("seed {seed}: {input:?}\n{}", run.stderr);
         if run.code != Some(0) {
-            assert!(matches!(run.code, Some(2 | 65)), "exit {:?} at {context}", run.code);
+            assert!(
+                matches!(run.code, Some(2 | 65)),
+                "exit {:?} at {context}",
+                run.code
+            );
             assert_eq!(dir.listing().len(), 1, "a file is left at {context}");
             continue;
         }
-        let [kept, set_aside] = ["rows.jsonl", "rejects.jsonl"].map(|name| dir.read_rows(name).len());
-        let account =
-            [format!("read {} row", kept + set_aside), format!("kept {kept}, set aside {set_aside}")];
+        let [kept, set_aside] =
+            ["rows.jsonl", "rejects.jsonl"].map(|name| dir.read_rows(name).len());
+        let account = [
+            format!("read {} row", kept + set_aside),
+            format!("kept {kept}, set aside {set_aside}"),
+        ];
         assert_says(&context, &[&account[0], &account[1]]);
         if let Some(rows) = rows_in(&input) {
             assert_eq!(kept + set_aside, rows, "{context}");
         }
         finished += 1;
     }
-    assert!(finished > SEEDS / 2, "only {finished} inputs were read to the end");
+    assert!(
+        finished > SEEDS / 2,
+        "only {finished} inputs were read to the end"
+    );
 }
 
 #[test]
 fn csv_with_quotes() {
-    let rows = (0..12).map(|row| format!("{row},\"Café, \"\"table\"\" {row}\nis free\",c{}\r\n", row % 2));
-    assert_survives("table t.csv", "t.csv", &format!("id,text,label\r\n{}", String::from_iter(rows)), |_| {
-        None
+    let rows = (0..12).map(|row| {
+        format!(
+            "{row},\"Café, \"\"table\"\" {row}\nis free\",c{}\r\n",
+            row % 2
+        )
     });
+    assert_survives(
+        "table t.csv",
+        "t.csv",
+        &format!("id,text,label\r\n{}", String::from_iter(rows)),
+        |_| None,
+    );
 }
 
 #[test]
 fn csv_with_a_row_on_each_line() {
     let rows = (0..20).map(|row| format!("{row},Table {row} is free,c{}\n", row % 2));
     let lines = |input: &str| {
-        let body = input.strip_prefix("id,text,label\n").filter(|body| !body.contains(['"', '\r']))?;
-        Some(body.lines().filter(|line| line.contains(|c: char| c != ',' && !c.is_whitespace())).count())
+        let body = input
+            .strip_prefix("id,text,label\n")
+            .filter(|body| !body.contains(['"', '\r']))?;
+        Some(
+            body.lines()
+                .filter(|line| line.contains(|c: char| c != ',' && !c.is_whitespace()))
+                .count(),
+        )
     };
-    assert_survives("table t.csv", "t.csv", &format!("id,text,label\n{}", String::from_iter(rows)), lines);
+    assert_survives(
+        "table t.csv",
+        "t.csv",
+        &format!("id,text,label\n{}", String::from_iter(rows)),
+        lines,
+    );
 }
 
 #[test]

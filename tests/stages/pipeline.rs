@@ -6,12 +6,18 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::corpus::{Random, topics};
-use crate::workdir::{Run, Workdir, assert_at_least, assert_says, binaries, json_lines, repository};
+use crate::workdir::{
+    Run, Workdir, assert_at_least, assert_says, binaries, json_lines, repository,
+};
 
 fn make(dir: &Workdir, pipeline: &str, arguments: &[&str]) -> Run {
     let mut command = Command::new("make");
-    command.current_dir(repository()).args(["-f", &format!("pipelines/{pipeline}.mk")]);
-    command.arg(format!("BIN={}", binaries().display())).arg(format!("OUT={}", dir.path("out").display()));
+    command
+        .current_dir(repository())
+        .args(["-f", &format!("pipelines/{pipeline}.mk")]);
+    command
+        .arg(format!("BIN={}", binaries().display()))
+        .arg(format!("OUT={}", dir.path("out").display()));
     // `make test` would otherwise pass its own settings and job server down.
     for variable in ["MAKEFLAGS", "MFLAGS", "MAKELEVEL", "GNUMAKEFLAGS"] {
         command.env_remove(variable);
@@ -25,8 +31,12 @@ fn stages(dir: &Workdir, pipeline: &str, arguments: &[&str]) -> String {
     let run = make(dir, pipeline, arguments);
     assert_eq!(run.code, Some(0), "{}", run.stderr);
     let prefix = format!("{}/quire-", binaries().display());
-    Vec::from_iter(run.stdout.lines().filter_map(|line| line.strip_prefix(&prefix)?.split(' ').next()))
-        .join(" ")
+    Vec::from_iter(
+        run.stdout
+            .lines()
+            .filter_map(|line| line.strip_prefix(&prefix)?.split(' ').next()),
+    )
+    .join(" ")
 }
 
 /// GNU make 3.81 sees file times in whole seconds.
@@ -37,9 +47,13 @@ fn let_the_clock_tick() {
 #[test]
 fn the_demo_scores_well_and_a_second_run_does_nothing() {
     let dir = Workdir::new();
-    assert_says(&stages(&dir, "demo", &[]), &["ingest split featurize train predict"]);
+    assert_says(
+        &stages(&dir, "demo", &[]),
+        &["ingest split featurize train predict"],
+    );
     for model in ["auto", "linear"] {
-        let metrics: Value = serde_json::from_str(&dir.read(&format!("out/{model}.metrics.json"))).unwrap();
+        let metrics: Value =
+            serde_json::from_str(&dir.read(&format!("out/{model}.metrics.json"))).unwrap();
         assert_at_least(&metrics["test"], "accuracy", 0.8);
     }
     assert_says(&dir.read("out/report.html"), &["auto", "linear", "billing"]);
@@ -62,13 +76,18 @@ fn a_changed_seed_reruns_from_the_split() {
 fn a_deleted_file_is_remade() {
     let dir = Workdir::new();
     stages(&dir, "demo", &["MODELS=linear"]);
-    for (file, first) in
-        [("linear.metrics.json", "evaluate"), ("linear.safetensors", "train"), ("split.parquet", "split")]
-    {
+    for (file, first) in [
+        ("linear.metrics.json", "evaluate"),
+        ("linear.safetensors", "train"),
+        ("split.parquet", "split"),
+    ] {
         let file = format!("out/{file}");
         let before = dir.bytes(&file);
         fs::remove_file(dir.path(&file)).unwrap();
-        assert_eq!(stages(&dir, "demo", &["MODELS=linear"]).split(' ').next(), Some(first));
+        assert_eq!(
+            stages(&dir, "demo", &["MODELS=linear"]).split(' ').next(),
+            Some(first)
+        );
         assert!(dir.bytes(&file) == before, "{file} differs");
     }
 }
@@ -80,24 +99,35 @@ fn a_deleted_featurizer_is_remade_when_training_needs_it() {
     for file in ["out/linear.features.featurizer", "out/linear.safetensors"] {
         fs::remove_file(dir.path(file)).unwrap();
     }
-    assert_says(&stages(&dir, "demo", &["MODELS=linear"]), &["featurize train"]);
+    assert_says(
+        &stages(&dir, "demo", &["MODELS=linear"]),
+        &["featurize train"],
+    );
 }
 
 #[test]
 fn parallel_jobs_give_the_same_files() {
     let (serial, parallel) = (Workdir::new(), Workdir::new());
     let count = |stages: String| stages.split(' ').count();
-    assert_eq!(count(stages(&serial, "demo", &[])), count(stages(&parallel, "demo", &["-j8"])));
+    assert_eq!(
+        count(stages(&serial, "demo", &[])),
+        count(stages(&parallel, "demo", &["-j8"]))
+    );
     for entry in fs::read_dir(serial.path("out")).unwrap() {
         let file = format!("out/{}", entry.unwrap().file_name().display());
-        assert!(serial.bytes(&file) == parallel.bytes(&file), "{file} differs");
+        assert!(
+            serial.bytes(&file) == parallel.bytes(&file),
+            "{file} differs"
+        );
     }
 }
 
 #[test]
 fn classify_and_predict_take_paths_with_spaces() {
     let table = |rows| {
-        json_lines(&topics(3, rows)).replace("\"text\"", "\"my body\"").replace("\"label\"", "\"queue\"")
+        json_lines(&topics(3, rows))
+            .replace("\"text\"", "\"my body\"")
+            .replace("\"label\"", "\"queue\"")
     };
     let dir = Workdir::with("Ann's files/old tickets.jsonl", table(30));
     let input = |name| format!("INPUT={}", dir.path("Ann's files").join(name).display());
@@ -110,15 +140,28 @@ fn classify_and_predict_take_paths_with_spaces() {
     assert_eq!(stages(&dir, "classify", &arguments), all);
 
     let text = Random(8).about(1);
-    dir.write("Ann's files/new tickets.csv", format!("id,my body\n1,{text}\n"));
-    assert_eq!(stages(&dir, "classify", &["predict", &input("new tickets.csv")]), "predict");
-    assert_says(&dir.read("out/answers.csv"), &["id,my body,predicted,confidence", &format!("1,{text},c1,")]);
+    dir.write(
+        "Ann's files/new tickets.csv",
+        format!("id,my body\n1,{text}\n"),
+    );
+    assert_eq!(
+        stages(&dir, "classify", &["predict", &input("new tickets.csv")]),
+        "predict"
+    );
+    assert_says(
+        &dir.read("out/answers.csv"),
+        &["id,my body,predicted,confidence", &format!("1,{text},c1,")],
+    );
 }
 
 #[test]
 fn a_failed_step_leaves_no_target() {
     let dir = Workdir::with("t.jsonl", json_lines(&topics(1, 20)));
-    let run = make(&dir, "classify", &[&format!("INPUT={}", dir.path("t.jsonl").display())]);
+    let run = make(
+        &dir,
+        "classify",
+        &[&format!("INPUT={}", dir.path("t.jsonl").display())],
+    );
     assert_eq!(run.code, Some(2));
     assert_says(&run.stderr, &["only one class"]);
     assert!(dir.path("out/split.parquet").exists() && !dir.path("out/auto.safetensors").exists());

@@ -6,7 +6,10 @@ use crate::archives::{gzip, tar};
 use crate::workdir::{Workdir, assert_says, column};
 
 fn story(id: usize, indexed: &str, side: &str, topics: &[&str]) -> String {
-    let topics: String = topics.iter().map(|topic| format!("<D>{topic}</D>")).collect();
+    let topics: String = topics
+        .iter()
+        .map(|topic| format!("<D>{topic}</D>"))
+        .collect();
     format!(
         r#"<REUTERS TOPICS="{indexed}" LEWISSPLIT="{side}" CGISPLIT="TRAINING-SET" OLDID="9{id}" NEWID="{id}">
 <DATE> 3-MAR-1987 09:15:30.00</DATE>
@@ -36,7 +39,10 @@ pub fn collection() -> String {
         story(5, "YES", "NOT-USED", &["tin"]),
         story(6, "YES", "TEST", &["tin", "rye"]),
     ];
-    format!("<!DOCTYPE lewis SYSTEM \"lewis.dtd\">\n{}", stories.concat())
+    format!(
+        "<!DOCTYPE lewis SYSTEM \"lewis.dtd\">\n{}",
+        stories.concat()
+    )
 }
 
 #[test]
@@ -49,7 +55,8 @@ fn every_field_is_a_column_with_either_body_tag() {
         "has_topics": "YES", "lewis_split": "TRAIN", "cgi_split": "TRAINING-SET", "old_id": "91",
     });
     for tag in ["<BODY>", "<CONTENT>"] {
-        let rows = Workdir::with("r.sgm", collection().replace("<BODY>", tag)).rows("ingest reuters r.sgm");
+        let rows = Workdir::with("r.sgm", collection().replace("<BODY>", tag))
+            .rows("ingest reuters r.sgm");
         assert_eq!((rows.len(), &rows[0]), (6, &first));
     }
 }
@@ -70,11 +77,16 @@ fn a_folder_files_and_an_archive_agree() {
         ("r/README.txt", "Not a story.".into()),
     ];
     let dir = Workdir::with("r.tar.gz", gzip(tar(&files)));
-    files.iter().for_each(|(name, content)| dir.write(name, content));
+    files
+        .iter()
+        .for_each(|(name, content)| dir.write(name, content));
     let rows = dir.rows("ingest reuters r");
     assert_eq!(column(&rows, "id"), ["1", "2", "3", "4", "5", "6", "7"]);
     assert_eq!(dir.rows("ingest reuters r.tar.gz"), rows);
-    assert_eq!(dir.rows("ingest reuters r/reut2-000.sgm r/reut2-001.sgm"), rows);
+    assert_eq!(
+        dir.rows("ingest reuters r/reut2-000.sgm r/reut2-001.sgm"),
+        rows
+    );
 }
 
 #[test]
@@ -89,14 +101,25 @@ fn modapte_sets_a_split_that_is_kept() {
 
 #[test]
 fn modapte_90_keeps_the_topics_that_are_on_both_sides() {
-    let rows = Workdir::with("r.sgm", collection()).rows("ingest reuters r.sgm --subset modapte-90");
-    let kept = Vec::from_iter(rows.iter().map(|row| json!([row["id"], row["labels"], row["split"]])));
-    assert_eq!(json!(kept), json!([["1", ["tin"], "train"], ["6", ["tin"], "test"]]));
+    let rows =
+        Workdir::with("r.sgm", collection()).rows("ingest reuters r.sgm --subset modapte-90");
+    let kept = Vec::from_iter(
+        rows.iter()
+            .map(|row| json!([row["id"], row["labels"], row["split"]])),
+    );
+    assert_eq!(
+        json!(kept),
+        json!([["1", ["tin"], "train"], ["6", ["tin"], "test"]])
+    );
 }
 
 #[test]
 fn a_file_cut_short_is_refused() {
     let sgml = collection();
     let dir = Workdir::with("r.sgm", &sgml[..sgml.len() - 40]);
-    dir.refuses("ingest reuters r.sgm -o out.parquet", 65, &["r.sgm, line 77", "</REUTERS>"]);
+    dir.refuses(
+        "ingest reuters r.sgm -o out.parquet",
+        65,
+        &["r.sgm, line 77", "</REUTERS>"],
+    );
 }

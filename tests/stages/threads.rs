@@ -24,14 +24,17 @@ const DENSE_AND_NETWORK_STEPS: [&str; 17] = [
     "split docs.parquet -o split.parquet",
     "featurize tfidf split.parquet --chars none -o sparse.parquet",
     "featurize tfidf split.parquet --chars none --svd 30 --scale --pca 10 -o svd.parquet",
-    "featurize word2vec split.parquet --dimensions 20 --epochs 2 --export v.bin -o skip-gram.parquet",
-    "featurize word2vec split.parquet --dimensions 20 --epochs 2 --cbow --pooling idf -o cbow.parquet",
+    "featurize word2vec split.parquet --dimensions 20 --epochs 2 --export v.bin -o \
+     skip-gram.parquet",
+    "featurize word2vec split.parquet --dimensions 20 --epochs 2 --cbow --pooling idf -o \
+     cbow.parquet",
     "featurize glove split.parquet --dimensions 20 --epochs 2 --sequence -o glove.parquet",
     "featurize tokens split.parquet --chars -o chars.parquet",
     "train linear svd.parquet -o linear.safetensors",
     "train perceptron sparse.parquet --epochs 2 -o perceptron.safetensors",
     "train mlp skip-gram.parquet --epochs 2 --search 2 --tensorboard . -o mlp.safetensors",
-    "train lstm glove.parquet --epochs 2 --units 16 --batch-size 256 --recurrent-dropout 0.2 -o lstm.safetensors",
+    "train lstm glove.parquet --epochs 2 --units 16 --batch-size 256 --recurrent-dropout 0.2 -o \
+     lstm.safetensors",
     "train cnn-gru chars.parquet --epochs 1 --filters 16 --units 16 -o cnn-gru.safetensors",
     "predict perceptron.safetensors split.parquet -o a.parquet",
     "predict mlp.safetensors split.parquet -o b.parquet",
@@ -43,7 +46,12 @@ fn assert_same_bytes(documents: &[Value], steps: &[&str]) -> Workdir {
     let [one, two] = [1, 2].map(|threads| {
         let dir = Workdir::with("docs.jsonl", json_lines(documents));
         for step in steps {
-            assert_eq!(dir.ok(&format!("{step} --threads {threads} --quiet")).stderr, "", "{step}");
+            assert_eq!(
+                dir.ok(&format!("{step} --threads {threads} --quiet"))
+                    .stderr,
+                "",
+                "{step}"
+            );
         }
         dir
     });
@@ -57,18 +65,34 @@ fn assert_same_bytes(documents: &[Value], steps: &[&str]) -> Workdir {
 /// A Parquet footer spells the path of `text`, in Thrift's compact form, once for each row group.
 fn row_groups(parquet: &[u8]) -> usize {
     let path = b"\x19\x18\x04text";
-    parquet.windows(path.len()).filter(|window| window == path).count()
+    parquet
+        .windows(path.len())
+        .filter(|window| window == path)
+        .count()
 }
 
 #[test]
 fn one_label_over_several_row_groups() {
     // A wide column that no learner reads fills row groups without making training slow.
-    let mut documents =
-        with_column(topics(4, 1000), "notes", |row| json!(Random(row as u64).filler(10).repeat(40)));
-    documents.iter_mut().step_by(7).for_each(|row| row["label"] = json!("c0"));
+    let mut documents = with_column(topics(4, 1000), "notes", |row| {
+        json!(Random(row as u64).filler(10).repeat(40))
+    });
+    documents
+        .iter_mut()
+        .step_by(7)
+        .for_each(|row| row["label"] = json!("c0"));
     let dir = assert_same_bytes(&documents, &STEPS);
-    for table in ["docs.parquet", "split.parquet", "linear.parquet", "auto.parquet", "b.parquet"] {
-        assert!(row_groups(&dir.bytes(table)) > 1, "{table} is too small to show anything");
+    for table in [
+        "docs.parquet",
+        "split.parquet",
+        "linear.parquet",
+        "auto.parquet",
+        "b.parquet",
+    ] {
+        assert!(
+            row_groups(&dir.bytes(table)) > 1,
+            "{table} is too small to show anything"
+        );
     }
 }
 

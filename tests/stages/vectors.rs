@@ -8,13 +8,17 @@ use crate::workdir::{Workdir, assert_close, assert_says};
 
 const KINDS: [&str; 3] = ["word2vec", "word2vec --cbow", "glove"];
 
-/// Texts that each draw four words in five from one of six classes. The strays matter to GloVe, which
-/// learns nothing about words that never meet.
+/// Texts that each draw four words in five from one of six classes. The strays matter to GloVe,
+/// which learns nothing about words that never meet.
 fn themed_texts() -> Vec<String> {
     let mut random = Random(4);
     let text = |row: usize| {
         let word = |_| {
-            let class = if random.below(5) > 0 { row % 6 } else { random.below(6) };
+            let class = if random.below(5) > 0 {
+                row % 6
+            } else {
+                random.below(6)
+            };
             class_word(10 + class, random.below(4))
         };
         Vec::from_iter((0..12).map(word)).join(" ")
@@ -25,8 +29,19 @@ fn themed_texts() -> Vec<String> {
 /// The three words nearest to one of `class`'s words are its other three.
 #[track_caller]
 fn assert_neighbours(dir: &Workdir, class: usize, kind: &str) {
-    let listed = dir.ok(&format!("inspect f.featurizer --neighbours {}", class_word(class, 0))).stdout;
-    let nearest = BTreeSet::from_iter(listed.split_whitespace().step_by(2).take(3).map(str::to_owned));
+    let listed = dir
+        .ok(&format!(
+            "inspect f.featurizer --neighbours {}",
+            class_word(class, 0)
+        ))
+        .stdout;
+    let nearest = BTreeSet::from_iter(
+        listed
+            .split_whitespace()
+            .step_by(2)
+            .take(3)
+            .map(str::to_owned),
+    );
     assert_eq!(
         nearest,
         BTreeSet::from_iter((1..4).map(|which| class_word(class, which))),
@@ -38,7 +53,9 @@ fn assert_neighbours(dir: &Workdir, class: usize, kind: &str) {
 fn related_words_become_neighbours() {
     let dir = Workdir::texts(&Vec::from_iter(themed_texts().iter().map(String::as_str)));
     for kind in KINDS {
-        dir.ok(&format!("featurize {kind} docs.parquet --dimensions 20 -o f.parquet"));
+        dir.ok(&format!(
+            "featurize {kind} docs.parquet --dimensions 20 -o f.parquet"
+        ));
         (10..16).for_each(|class| assert_neighbours(&dir, class, kind));
     }
 }
@@ -48,10 +65,17 @@ fn a_corpus_teaches_words_that_the_rows_lack() {
     let dir = Workdir::documents(&topics(2, 20));
     dir.write("more.txt", themed_texts().join("\n"));
     for kind in KINDS {
-        dir.ok(&format!("featurize {kind} docs.parquet --dimensions 20 -o f.parquet"));
-        let run = dir.run(&format!("inspect f.featurizer --neighbours {}", class_word(10, 0)));
+        dir.ok(&format!(
+            "featurize {kind} docs.parquet --dimensions 20 -o f.parquet"
+        ));
+        let run = dir.run(&format!(
+            "inspect f.featurizer --neighbours {}",
+            class_word(10, 0)
+        ));
         assert_says(&run.stderr, &["has no vector"]);
-        dir.ok(&format!("featurize {kind} docs.parquet --dimensions 20 --corpus more.txt -o f.parquet"));
+        dir.ok(&format!(
+            "featurize {kind} docs.parquet --dimensions 20 --corpus more.txt -o f.parquet"
+        ));
         assert_neighbours(&dir, 10, kind);
     }
 }
@@ -59,11 +83,18 @@ fn a_corpus_teaches_words_that_the_rows_lack() {
 #[test]
 fn exported_vectors_load_again() {
     let dir = Workdir::documents(&topics(2, 20));
-    for (kind, name) in [("word2vec", "v.txt"), ("word2vec", "v.bin"), ("glove", "v.txt")] {
+    for (kind, name) in [
+        ("word2vec", "v.txt"),
+        ("word2vec", "v.bin"),
+        ("glove", "v.txt"),
+    ] {
         let trained = dir.features(&format!("{kind} --dimensions 7 --export {name}"));
         dir.write("v.gz", gzip(dir.bytes(name)));
         for file in [name, "v.gz"] {
-            assert!(dir.features(&format!("{kind} --vectors {file}")) == trained, "{kind} {name} {file}");
+            assert!(
+                dir.features(&format!("{kind} --vectors {file}")) == trained,
+                "{kind} {name} {file}"
+            );
         }
     }
 }
@@ -71,10 +102,17 @@ fn exported_vectors_load_again() {
 #[test]
 fn loaded_vectors_are_pooled_and_their_coverage_is_reported() {
     let dir = Workdir::texts(&["red fox", "red", "red owl", "owl owl owl"]);
-    dir.write("v.txt", b"red 1 0\n. . . 5 5\nbad\xff 6 6\nno\xc2\xa0break 7 7\nfox 0 1\n");
-    assert_eq!(dir.features("glove --vectors v.txt"), [[0.5, 0.5], [1.0, 0.0], [1.0, 0.0], [0.0, 0.0]]);
+    dir.write(
+        "v.txt",
+        b"red 1 0\n. . . 5 5\nbad\xff 6 6\nno\xc2\xa0break 7 7\nfox 0 1\n",
+    );
+    assert_eq!(
+        dir.features("glove --vectors v.txt"),
+        [[0.5, 0.5], [1.0, 0.0], [1.0, 0.0], [0.0, 0.0]]
+    );
     assert_says(
-        &dir.ok("featurize glove docs.parquet --vectors v.txt -o f.parquet").stderr,
+        &dir.ok("featurize glove docs.parquet --vectors v.txt -o f.parquet")
+            .stderr,
         &["covers 50.0%"],
     );
     let [red, fox] = [3.0f64, 1.0].map(|df| 1.0 + (5.0 / (1.0 + df)).ln());
@@ -84,7 +122,8 @@ fn loaded_vectors_are_pooled_and_their_coverage_is_reported() {
 
 #[test]
 fn gloves_memory_budget_does_not_change_the_bytes() {
-    // Tens of thousands of distinct pairs, of which the smaller budget has room for only some beside the texts.
+    // Tens of thousands of distinct pairs, of which the smaller budget has room for only some
+    // beside the texts.
     let dir = Workdir::documents(&topics(4, 1000));
     let [ample, tight] = ["2G", "1500K"].map(|memory| {
         dir.ok(&format!(

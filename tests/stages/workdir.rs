@@ -13,7 +13,9 @@ use serde_json::{Value, json};
 const PATIENCE: Duration = Duration::from_secs(120);
 
 pub fn binaries() -> &'static Path {
-    Path::new(env!("CARGO_BIN_EXE_quire-ingest")).parent().unwrap()
+    Path::new(env!("CARGO_BIN_EXE_quire-ingest"))
+        .parent()
+        .unwrap()
 }
 
 pub fn repository() -> PathBuf {
@@ -32,7 +34,10 @@ impl Run {
     pub fn of(command: &mut Command) -> Self {
         // Unlike pipes, files cannot fill up while we wait.
         let [stdout, stderr] = [(); 2].map(|()| tempfile::tempfile().unwrap());
-        command.stdin(Stdio::null()).stdout(stdout.try_clone().unwrap()).stderr(stderr.try_clone().unwrap());
+        command
+            .stdin(Stdio::null())
+            .stdout(stdout.try_clone().unwrap())
+            .stderr(stderr.try_clone().unwrap());
         let (mut child, start) = (command.spawn().unwrap(), Instant::now());
         while child.try_wait().unwrap().is_none() {
             if start.elapsed() > PATIENCE {
@@ -44,10 +49,16 @@ impl Run {
         }
         let [stdout, stderr] = [stdout, stderr].map(|mut file| {
             let mut bytes = Vec::new();
-            file.rewind().and_then(|()| file.read_to_end(&mut bytes)).unwrap();
+            file.rewind()
+                .and_then(|()| file.read_to_end(&mut bytes))
+                .unwrap();
             String::from_utf8_lossy(&bytes).into_owned()
         });
-        Self { code: child.wait().unwrap().code(), stdout, stderr }
+        Self {
+            code: child.wait().unwrap().code(),
+            stdout,
+            stderr,
+        }
     }
 }
 
@@ -64,10 +75,13 @@ impl Workdir {
         dir
     }
 
-    /// Holds `rows` as docs.jsonl and docs.parquet, with their own `split` and `group` if they have them.
+    /// Holds `rows` as docs.jsonl and docs.parquet, with their own `split` and `group` if they have
+    /// them.
     pub fn documents(rows: &[Value]) -> Self {
         let dir = Self::with("docs.jsonl", json_lines(rows));
-        let named = ["split", "group"].into_iter().filter(|name| rows[0].get(name).is_some());
+        let named = ["split", "group"]
+            .into_iter()
+            .filter(|name| rows[0].get(name).is_some());
         let flags: String = named.map(|name| format!(" --{name} {name}")).collect();
         dir.ok(&format!("ingest table docs.jsonl{flags} -o docs.parquet"));
         dir
@@ -75,7 +89,11 @@ impl Workdir {
 
     /// Holds `texts` as documents of one class.
     pub fn texts(texts: &[&str]) -> Self {
-        Self::documents(&Vec::from_iter(texts.iter().map(|text| json!({ "text": text, "label": "a" }))))
+        Self::documents(&Vec::from_iter(
+            texts
+                .iter()
+                .map(|text| json!({ "text": text, "label": "a" })),
+        ))
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -97,17 +115,28 @@ impl Workdir {
     }
 
     pub fn read_rows(&self, name: &str) -> Vec<Value> {
-        self.read(name).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.read(name)
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     pub fn listing(&self) -> BTreeSet<PathBuf> {
-        fs::read_dir(self.0.path()).unwrap().map(|entry| entry.unwrap().path()).collect()
+        fs::read_dir(self.0.path())
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+            .collect()
     }
 
-    /// `split a.parquet` stands for `quire-split a.parquet`. Single quotes hold an argument with spaces.
+    /// `split a.parquet` stands for `quire-split a.parquet`. Single quotes hold an argument with
+    /// spaces.
     pub fn command(&self, line: &str) -> Command {
         let mut words = line.split('\'').enumerate().flat_map(|(index, piece)| {
-            if index % 2 == 1 { vec![piece] } else { piece.split_whitespace().collect() }
+            if index % 2 == 1 {
+                vec![piece]
+            } else {
+                piece.split_whitespace().collect()
+            }
         });
         let mut command = Command::new(binaries().join(format!("quire-{}", words.next().unwrap())));
         command.args(words).current_dir(self.0.path());
@@ -116,6 +145,23 @@ impl Workdir {
 
     pub fn run(&self, line: &str) -> Run {
         Run::of(&mut self.command(line))
+    }
+
+    /// The command succeeds in silence, though nothing reads its standard output.
+    #[track_caller]
+    pub fn ok_unread(&self, line: &str) {
+        let mut child = self
+            .command(line)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        drop(child.stdout.take());
+        let ended = child.wait_with_output().unwrap();
+        assert!(
+            ended.status.success() && ended.stderr.is_empty(),
+            "{ended:?}"
+        );
     }
 
     #[track_caller]
@@ -138,15 +184,23 @@ impl Workdir {
         (self.read_rows("rows.jsonl"), run.stderr)
     }
 
-    /// A refusal has its exit code, says all of `phrases`, offers a cure, and leaves no file behind.
+    /// A refusal has its exit code, says all of `phrases`, offers a cure, and leaves no file
+    /// behind.
     #[track_caller]
     pub fn refuses(&self, line: &str, code: i32, phrases: &[&str]) {
         let before = self.listing();
         let run = self.run(line);
         assert_eq!(run.code, Some(code), "{line}\n{}", run.stderr);
         assert_says(&run.stderr, phrases);
-        let message = run.stderr.lines().skip_while(|line| !line.starts_with("error: "));
-        assert!(message.count() >= 2, "{line} offers no cure:\n{}", run.stderr);
+        let message = run
+            .stderr
+            .lines()
+            .skip_while(|line| !line.starts_with("error: "));
+        assert!(
+            message.count() >= 2,
+            "{line} offers no cure:\n{}",
+            run.stderr
+        );
         assert_eq!(self.listing(), before, "{line} left a file behind");
     }
 
@@ -171,8 +225,12 @@ impl Workdir {
     #[track_caller]
     pub fn train(&self, featurizer: &str, learner: &str) -> Run {
         self.ok("split docs.parquet -o split.parquet");
-        self.ok(&format!("featurize {featurizer} split.parquet -o features.parquet"));
-        self.ok(&format!("train {learner} features.parquet -o model.safetensors"))
+        self.ok(&format!(
+            "featurize {featurizer} split.parquet -o features.parquet"
+        ));
+        self.ok(&format!(
+            "train {learner} features.parquet -o model.safetensors"
+        ))
     }
 
     /// The scores of model.safetensors on the test rows of split.parquet.
@@ -194,7 +252,9 @@ pub fn json_lines(rows: &[Value]) -> String {
 
 /// A column of strings, with "" for null.
 pub fn column<'a>(rows: &'a [Value], name: &str) -> Vec<&'a str> {
-    rows.iter().map(|row| row[name].as_str().unwrap_or_default()).collect()
+    rows.iter()
+        .map(|row| row[name].as_str().unwrap_or_default())
+        .collect()
 }
 
 #[track_caller]
@@ -204,7 +264,11 @@ pub fn number(value: &Value) -> f64 {
 
 #[track_caller]
 pub fn numbers(list: &Value) -> Vec<f64> {
-    list.as_array().expect("a list").iter().map(number).collect()
+    list.as_array()
+        .expect("a list")
+        .iter()
+        .map(number)
+        .collect()
 }
 
 /// Any run of white space counts as one space, so that a phrase can be a row of a table.
@@ -212,17 +276,30 @@ pub fn numbers(list: &Value) -> Vec<f64> {
 pub fn assert_says(output: &str, phrases: &[&str]) {
     let folded = output.split_whitespace().collect::<Vec<_>>().join(" ");
     for phrase in phrases {
-        assert!(folded.contains(phrase), "{phrase:?} is missing from:\n{output}");
+        assert!(
+            folded.contains(phrase),
+            "{phrase:?} is missing from:\n{output}"
+        );
     }
 }
 
 #[track_caller]
 pub fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
-    let close = found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= tolerance);
-    assert!(close && found.len() == expected.len(), "{found:?} is not {expected:?}");
+    let close = found
+        .iter()
+        .zip(expected)
+        .all(|(a, b)| (a - b).abs() <= tolerance);
+    assert!(
+        close && found.len() == expected.len(),
+        "{found:?} is not {expected:?}"
+    );
 }
 
 #[track_caller]
 pub fn assert_at_least(scores: &Value, name: &str, floor: f64) {
-    assert!(number(&scores[name]) >= floor, "{name} is {}, under {floor}", scores[name]);
+    assert!(
+        number(&scores[name]) >= floor,
+        "{name} is {}, under {floor}",
+        scores[name]
+    );
 }

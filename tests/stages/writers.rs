@@ -18,7 +18,11 @@ fn sentence(random: &mut Random, writer: usize) -> String {
     let mut own = Random(500 + writer as u64);
     let [opening, join, pause, link, end] = HABITS.map(|choices| {
         let usual = own.below(4);
-        choices[if random.below(3) == 0 { random.below(4) } else { usual }]
+        choices[if random.below(3) == 0 {
+            random.below(4)
+        } else {
+            usual
+        }]
     });
     let [a, b, c, d] = [(); 4].map(|()| random.filler(1));
     format!("{opening} {a} {join} {b}{pause}{c} {link} {d}{end}")
@@ -26,7 +30,9 @@ fn sentence(random: &mut Random, writer: usize) -> String {
 
 /// Three sentences by `writer`.
 pub fn letter(random: &mut Random, writer: usize) -> String {
-    String::from_iter((0..3).map(|_| sentence(random, writer))).trim_end().to_owned()
+    String::from_iter((0..3).map(|_| sentence(random, writer)))
+        .trim_end()
+        .to_owned()
 }
 
 /// Letters that take the writers w0, w1... in turn.

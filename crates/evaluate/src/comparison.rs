@@ -1,77 +1,85 @@
-//! Which tables answer the same rows, and whether the best of them is really better.
+//! Models that answer the same rows, with what is found in those rows' texts.
 
-use indexmap::IndexMap;
-use metrics::Interval;
-use serde::Serialize;
-use tables::Result;
-use tables::columns::ID;
-use tables::files::Fingerprint;
+use quire_core::{Context, Error, Result};
 
-use crate::Scored;
+use crate::audit::Audit;
+use crate::documents::Document;
+use crate::evaluation::Evaluation;
+use crate::markers::Markers;
 
-/// A paired test of the leading score, on the rows that both tables answered.
-#[derive(Serialize)]
-pub(crate) struct AgainstBest {
-    pub best: String,
-    /// This table's score less the best one's.
-    pub difference: f64,
-    pub interval: Interval,
-    pub p_value: f64,
+/// What a report is made from.
+pub struct Comparison<'a> {
+    /// The best first.
+    pub evaluations: Vec<&'a Evaluation>,
+    /// The rows of the best, or none where they have no text.
+    pub documents: Vec<Document<'a>>,
+    pub markers: Markers,
+    /// Nothing for pairs, or without text.
+    pub audit: Option<Audit>,
+    /// How many scored rows have a near copy in train, and each evaluation's primary score on the
+    /// others.
+    pub without_near_copies: Option<(usize, Vec<f64>)>,
 }
 
-impl AgainstBest {
-    pub fn is_clear(&self) -> bool {
-        self.interval[1] < 0.0
-    }
-}
-
-/// The tables that can be compared, group by group and best first. Each but the best is tested against it.
-pub(crate) fn rank(scored: &mut [Scored]) -> Result<Vec<Vec<usize>>> {
-    let mut groups = IndexMap::<u128, Vec<usize>>::new();
-    for (index, each) in scored.iter().enumerate() {
-        groups.entry(if scored.len() > 1 { rows_scored(each)? } else { 0 }).or_default().push(index);
-    }
-    for group in groups.values_mut() {
-        // A table that leaves the hard rows unanswered does not win by that: it is ranked as if it had missed them.
-        let merit = |index: usize| {
-            let (predictions, summary) = (&scored[index].predictions, scored[index].headline().1);
-            let answered = if predictions.pairs.is_some() { 1.0 } else { summary.coverage };
-            (scored[index].lead().score * answered).max(0.0)
+impl<'a> Comparison<'a> {
+    /// `evaluations` are one of the groups that [`rank`](crate::rank) gives, or a single one.
+    pub fn new(
+        evaluations: Vec<&'a Evaluation>,
+        documents: Vec<Document<'a>>,
+        context: &Context,
+    ) -> Result<Self> {
+        let fits = |best: &&&Evaluation| {
+            documents.is_empty() || documents.len() == best.predictions.truth.len()
         };
-        let loss = |index: usize| scored[index].headline().1.scores.log_loss.min(f64::MAX);
-        group.sort_by(|&a, &b| merit(b).total_cmp(&merit(a)).then(loss(a).total_cmp(&loss(b))));
-        for &index in &group[1..] {
-            let test = paired_test(&scored[index], &scored[group[0]]);
-            scored[index].headline_mut().against_best = Some(test).filter(|test| !test.difference.is_nan());
+        let Some(Evaluation { predictions, .. }) = evaluations.first().filter(fits) else {
+            return Err(Error::usage(
+                "a comparison needs an evaluation, and a document for each of its rows",
+            )
+            .hint("give the texts that were scored, or none"));
+        };
+        if predictions.pairs.is_some() || documents.is_empty() {
+            return Ok(Self {
+                evaluations,
+                documents,
+                markers: Markers::default(),
+                audit: None,
+                without_near_copies: None,
+            });
         }
+        context.install(|| {
+            let markers = Markers::find(predictions, &documents, context)?;
+            let audit = Audit::new(predictions, &documents, &markers);
+            let without_near_copies = without_near_copies(&evaluations, &audit);
+            Ok(Self {
+                evaluations,
+                documents,
+                markers,
+                audit: Some(audit),
+                without_near_copies,
+            })
+        })
     }
-    Ok(groups.into_values().collect())
+
+    pub fn best(&self) -> &'a Evaluation {
+        self.evaluations[0]
+    }
 }
 
-/// Equal for tables whose leading split has the same ids, lengths and labels, in the same order.
-fn rows_scored(scored: &Scored) -> Result<u128> {
-    let (predictions, mut hash) = (&scored.predictions, Fingerprint::default());
-    let ids = if predictions.table.has(ID) { predictions.table.strings(ID)? } else { Vec::new() };
-    let ids: Vec<Option<&str>> = ids.iter().flatten().collect();
-    for &row in &scored.headline().1.members {
-        let length = predictions.lengths.as_ref().map(|lengths| lengths[row]);
-        hash.add(
-            format!("{:?}", (ids.get(row), length, predictions.spell(predictions.truth.of(row)))).as_bytes(),
-        );
-    }
-    Ok(hash.number())
-}
-
-fn paired_test(own: &Scored, best: &Scored) -> AgainstBest {
-    let rows = own.headline().1.members.iter().zip(&best.headline().1.members);
-    let (own_rows, best_rows): (Vec<usize>, Vec<usize>) =
-        rows.filter(|(a, b)| own.predictions.counts(**a) && best.predictions.counts(**b)).unzip();
-    let difference = own.predictions.lead(&own_rows).minus(&best.predictions.lead(&best_rows));
-    let spread = own.predictions.spread(&difference, &own_rows);
-    AgainstBest {
-        best: best.name.clone(),
-        difference: difference.value,
-        interval: spread.interval,
-        p_value: spread.p_value,
-    }
+fn without_near_copies(evaluations: &[&Evaluation], audit: &Audit) -> Option<(usize, Vec<f64>)> {
+    let (copied, members) = (&audit.copied_rows, &evaluations[0].headline().1.members);
+    let score = |evaluation: &&Evaluation| {
+        let rows = evaluation
+            .headline()
+            .1
+            .members
+            .iter()
+            .zip(members)
+            .filter(|(_, row)| !copied.contains(row));
+        evaluation
+            .predictions
+            .primary(&Vec::from_iter(rows.map(|(&own, _)| own)))
+            .value
+    };
+    let count = members.iter().filter(|row| copied.contains(row)).count();
+    (count > 0).then(|| (count, evaluations.iter().map(score).collect()))
 }

@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use quire_core::{Error, Result};
+use quire_tables::Job;
+use quire_tables::columns::{self, ID, LABEL, TEXT};
 use rayon::prelude::*;
 use serde::Serialize;
-use tables::columns::{self, ID, LABEL, TEXT};
-use tables::{Error, Result};
 
 use crate::Options;
 use crate::decode::{self, ENCODING_CURE, TextEncoding};
-use crate::rows::{self, Documents, RowStream, Rows, SetAside, column};
+use crate::rows::{self, Opened, RowStream, Rows, SetAside, column};
 use crate::tree::{self, Member, Tally};
 use crate::window::BLOCK_BYTES;
 
@@ -31,18 +32,22 @@ struct Document<'a> {
 }
 
 impl Settings {
-    pub(crate) fn open(&self, options: &Options) -> Result<Documents> {
-        let mut members = tree::list(&self.folder, tables::files::is_litter)?;
+    pub(crate) fn open(&self, options: &Options, job: &Job) -> Result<Opened> {
+        let mut members = tree::list(&self.folder, quire_tables::files::is_litter, job)?;
         if !self.folder.is_dir() {
             while tree::descend(&mut members) {}
         }
         if members.is_empty() {
-            return Err(Error::data(format!("{} holds no files", self.folder.display()))
-                .hint("lay documents out as FOLDER/LABEL/FILE"));
+            return Err(
+                Error::data(format!("{} holds no files", self.folder.display()))
+                    .hint("lay documents out as FOLDER/LABEL/FILE"),
+            );
         }
         let is_side = |member: &Member| {
             member.names.len() > 2
-                && ["train", "test"].iter().any(|side| member.names[0].to_lowercase().ends_with(side))
+                && ["train", "test"]
+                    .iter()
+                    .any(|side| member.names[0].to_lowercase().ends_with(side))
         };
         if members.iter().any(is_side) {
             return Err(Error::usage(format!(
@@ -52,18 +57,22 @@ impl Settings {
             .hint("ingest the train folder and the test folder each on its own"));
         }
         let is_flat = members.iter().all(|member| member.names.len() == 1);
-        let flat = is_flat.then(|| tree::differ_by_extension(members.iter().map(Member::file_name)));
+        let flat =
+            is_flat.then(|| tree::differ_by_extension(members.iter().map(Member::file_name)));
         let (members, tally, encoding): (Arc<[Member]>, _, _) =
             (members.into(), Tally::default(), options.encoding);
         let fingerprint = tally.clone();
         let rows = move || -> RowStream {
             let (members, tally, mut next) = (members.clone(), tally.clone(), 0);
             Box::new(std::iter::from_fn(move || {
-                (next < members.len())
-                    .then(|| read_batch(&members, &mut next, |member| read(member, flat, encoding, &tally)))
+                (next < members.len()).then(|| {
+                    read_batch(&members, &mut next, |member| {
+                        read(member, flat, encoding, &tally)
+                    })
+                })
             }))
         };
-        Ok(Documents::new(
+        Ok(Opened::new(
             rows::name(&self.folder).to_string(),
             table(&[])?.schema(),
             move || vec![fingerprint.hex()],
@@ -80,8 +89,14 @@ fn read_batch<'a>(
     let (mut documents, mut set_aside, mut bytes) = (Vec::new(), Vec::new(), 0);
     while bytes < BLOCK_BYTES && *next < members.len() {
         // Where files are large, a few are enough to fill a batch.
-        let count = FILES_AT_ONCE.min(1 + documents.len()).min(members.len() - *next);
-        for outcome in members[*next..][..count].par_iter().map(&read).collect::<Vec<_>>() {
+        let count = FILES_AT_ONCE
+            .min(1 + documents.len())
+            .min(members.len() - *next);
+        for outcome in members[*next..][..count]
+            .par_iter()
+            .map(&read)
+            .collect::<Vec<_>>()
+        {
             match outcome? {
                 Ok(document) => {
                     bytes += document.text.len() + 64;
@@ -108,18 +123,38 @@ fn read<'a>(
     let label = match member.names.as_slice() {
         [file] if let Some(by_extension) = flat => tree::label_of_file(file, by_extension),
         [folder, _, ..] => folder,
-        _ => return Ok(Err(SetAside::by_design(member.place.clone(), "not in a label's folder", ""))),
+        _ => {
+            return Ok(Err(SetAside::by_design(
+                member.place.clone(),
+                "not in a label's folder",
+                "",
+            )));
+        }
     };
     Ok(member.read()?.and_then(|bytes| {
         tally.add(member, &bytes);
         let text = decode::to_text(&bytes, encoding)
             .map_err(|cause| SetAside::bad(member.place.clone(), cause, ENCODING_CURE, b""))?;
-        Ok(Document { member, label: label.trim(), text: text.into_owned() })
+        Ok(Document {
+            member,
+            label: label.trim(),
+            text: text.into_owned(),
+        })
     }))
 }
 
 fn table(documents: &[Document]) -> Result<arrow_array::RecordBatch> {
-    let id = (ID, column(documents, |document| Some(document.member.path())));
+    let id = (
+        ID,
+        column(documents, |document| Some(document.member.path())),
+    );
     let text = (TEXT, column(documents, |document| Some(&document.text)));
-    columns::batch(documents.len(), [id, text, (LABEL, column(documents, |document| Some(document.label)))])
+    columns::batch(
+        documents.len(),
+        [
+            id,
+            text,
+            (LABEL, column(documents, |document| Some(document.label))),
+        ],
+    )
 }

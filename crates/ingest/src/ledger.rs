@@ -1,9 +1,9 @@
 //! Accounts for every row that does not reach the output.
 
 use indexmap::IndexMap;
-use tables::console::{self, counted};
-use tables::files::Output;
-use tables::{Error, Metadata, Result, TableWriter, columns};
+use quire_core::wording::counted;
+use quire_core::{Error, Result};
+use quire_tables::{Job, Metadata, Output, TableWriter, columns};
 
 use crate::Options;
 use crate::rows::{SetAside, column};
@@ -21,8 +21,9 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
-    pub fn new(options: &Options) -> Result<Self> {
-        let create = |path| TableWriter::create(path, &table(&[])?.schema(), Metadata::default());
+    pub fn new(options: &Options, job: &Job) -> Result<Self> {
+        let create =
+            |path| TableWriter::create(path, &table(&[])?.schema(), Metadata::default(), job);
         let rejects = options.rejects.as_deref().map(create).transpose()?;
         Ok(Self {
             rejects,
@@ -56,14 +57,19 @@ impl Ledger {
         self.bad + self.by_design.values().sum::<usize>()
     }
 
-    /// Reports the account of a source that gave `kept` rows, and returns the rejects file to commit.
-    pub fn close(self, source: &str, kept: usize) -> Result<Option<Output>> {
+    /// Reports the account of a source that gave `kept` rows, and returns the rejects file to
+    /// commit.
+    pub fn close(self, source: &str, kept: usize, job: &Job) -> Result<Option<Output>> {
         let read = kept + self.set_aside();
         let allowed = match self.max_share {
             Some(share) => (share * read as f64) as usize,
             None => DEFAULT_ROWS.max((DEFAULT_SHARE * read as f64) as usize),
         };
-        if let Some(first) = self.first_bad.as_ref().filter(|_| self.bad > allowed || kept == 0) {
+        if let Some(first) = self
+            .first_bad
+            .as_ref()
+            .filter(|_| self.bad > allowed || kept == 0)
+        {
             let mut error = Error::data(format!(
                 "{source}: {} of {} are bad, which is too many",
                 self.bad,
@@ -73,22 +79,26 @@ impl Ledger {
             error.hints.extend(first.hints.iter().cloned());
             return Err(error.hint("or allow a larger share with --max-rejects"));
         }
-        let reasons =
-            self.by_design.iter().map(|(reason, &count)| format!("{}: {reason}", counted(count, "row")));
+        let reasons = self
+            .by_design
+            .iter()
+            .map(|(reason, &count)| format!("{}: {reason}", counted(count, "row")));
         if kept == 0 {
             let error = Error::data(format!("{source} holds no documents"));
             return Err(reasons
-                .fold(error, |error, reason| error.hint(format!("set aside {reason}")))
+                .fold(error, |error, reason| {
+                    error.hint(format!("set aside {reason}"))
+                })
                 .hint("check that it is the right file, and that it has rows below its header"));
         }
-        console::notice(format!(
+        job.notice(format!(
             "read {} from {source}: kept {kept}, set aside {}",
             counted(read, "row"),
             self.set_aside()
         ));
-        reasons.for_each(|reason| console::notice(format!("  {reason}")));
+        reasons.for_each(|reason| job.notice(format!("  {reason}")));
         if let Some(first) = &self.first_bad {
-            console::warn(format!(
+            job.warn(format!(
                 "set aside {}; the first is {}",
                 counted(self.bad, "bad row"),
                 first.message
@@ -101,5 +111,12 @@ impl Ledger {
 fn table(rows: &[SetAside]) -> Result<arrow_array::RecordBatch> {
     let place = ("place", column(rows, |row| Some(row.place.to_string())));
     let reason = ("reason", column(rows, |row| Some(&row.reason)));
-    columns::batch(rows.len(), [place, reason, ("content", column(rows, |row| Some(&row.content)))])
+    columns::batch(
+        rows.len(),
+        [
+            place,
+            reason,
+            ("content", column(rows, |row| Some(&row.content))),
+        ],
+    )
 }

@@ -3,17 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use quire_core::{Error, Result};
+use quire_tables::columns::{self, LABELS, TEXT};
+use quire_tables::{Job, files};
 use serde::Serialize;
-use tables::columns::{self, LABELS, TEXT};
-use tables::files::{self, Fingerprint};
-use tables::{Error, Result};
 
-use crate::Options;
 use crate::decode::{ENCODING_CURE, NOT_TEXT, TextEncoding};
-use crate::rows::{self, Documents, Place, RowStream, Rows, SetAside, column};
-use crate::table::split_labels;
-use crate::tree;
+use crate::input::Input;
+use crate::rows::{self, Opened, Place, RowStream, Rows, SetAside, column, split_labels};
 use crate::window::Window;
+use crate::{Options, tree};
 
 const MARK: &str = "__label__";
 
@@ -49,37 +48,49 @@ struct Line {
 }
 
 impl Settings {
-    pub(crate) fn open(&self, options: &Options) -> Result<Documents> {
-        let listed = self
-            .files
-            .iter()
-            .map(|path| if path.is_dir() { files::list(path) } else { Ok(vec![path.clone()]) });
+    pub(crate) fn open(&self, options: &Options, job: &Job) -> Result<Opened> {
+        let listed = self.files.iter().map(|path| {
+            if path.is_dir() {
+                files::list(path)
+            } else {
+                Ok(vec![path.clone()])
+            }
+        });
         let paths: Vec<PathBuf> = listed.collect::<Result<Vec<_>>>()?.concat();
         if self.labels.is_some() && paths.len() != 1 {
             return Err(Error::usage("--labels pairs with one text file")
                 .hint("ingest each pair of files on its own"));
         }
-        let inputs =
-            paths.iter().map(|path| crate::table::Input::rereadable(path)).collect::<Result<Vec<_>>>()?;
-        let read_paths = inputs.iter().map(|input| input.path()).chain(self.labels.as_deref());
-        let fingerprints = read_paths.map(Fingerprint::of_file).collect::<Result<Vec<_>>>()?;
+        let inputs = paths
+            .iter()
+            .map(|path| Input::rereadable(path, job))
+            .collect::<Result<Vec<_>>>()?;
+        let read_paths = inputs
+            .iter()
+            .map(|input| input.path())
+            .chain(self.labels.as_deref());
+        let fingerprints = read_paths
+            .map(|path| job.fingerprint_of(path))
+            .collect::<Result<Vec<_>>>()?;
         let by_extension = tree::differ_by_extension(paths.iter().map(|path| file_name(path)));
         let named_by_file = paths.len() > 1 || self.files[0].is_dir();
-        let (labels, separator, encoding) =
-            (self.labels.clone(), self.label_separator.clone(), options.encoding);
-        let open = Arc::new(move |input: crate::table::Input| {
-            let mut window = Window::open(input.path(), &input.name, encoding)?;
+        let (labels, separator, encoding) = (
+            self.labels.clone(),
+            self.label_separator.clone(),
+            options.encoding,
+        );
+        let open = Arc::new(move |input: Input| {
+            let mut window = Window::open(input.path(), &input.name, encoding, &input.job)?;
             window.fill_first_line()?;
             let labelling = match &labels {
                 Some(path) => Labelling::Parallel(
-                    Box::new(Window::open(path, &rows::name(path), encoding)?),
+                    Box::new(Window::open(path, &rows::name(path), encoding, &input.job)?),
                     separator.clone(),
                 ),
                 None if has_marks(window.rest()) => Labelling::Marks,
-                None => Labelling::Whole(
-                    named_by_file
-                        .then(|| tree::label_of_file(file_name(input.path()), by_extension).to_owned()),
-                ),
+                None => Labelling::Whole(named_by_file.then(|| {
+                    tree::label_of_file(file_name(input.path()), by_extension).to_owned()
+                })),
             };
             Ok(stream(window, labelling))
         });
@@ -87,7 +98,12 @@ impl Settings {
             let open = open.clone();
             rows::one_after_another(inputs.clone().into_iter(), move |input| open(input))
         };
-        Ok(Documents::new(rows::names(&self.files), table(&[])?.schema(), move || fingerprints.clone(), rows))
+        Ok(Opened::new(
+            rows::names(&self.files),
+            table(&[])?.schema(),
+            move || fingerprints.clone(),
+            rows,
+        ))
     }
 }
 
@@ -101,20 +117,27 @@ pub(crate) fn answered(window: Window) -> RowStream {
 }
 
 /// The lines of a plain text file that are not blank.
-pub fn plain_lines(path: &Path, encoding: Option<TextEncoding>) -> Result<RowStream> {
-    Ok(stream(Window::open(path, &rows::name(path), encoding)?, Labelling::Whole(None)))
+pub fn plain_lines(path: &Path, encoding: Option<TextEncoding>, job: &Job) -> Result<RowStream> {
+    Ok(stream(
+        Window::open(path, &rows::name(path), encoding, job)?,
+        Labelling::Whole(None),
+    ))
 }
 
 fn has_marks(start: &[u8]) -> bool {
-    let lines =
-        start.split(|&byte| byte == b'\n' || byte == b'\r').filter(|line| !line.trim_ascii().is_empty());
-    lines
-        .take(20)
-        .any(|line| line.split(u8::is_ascii_whitespace).any(|word| word.starts_with(MARK.as_bytes())))
+    let lines = start
+        .split(|&byte| byte == b'\n' || byte == b'\r')
+        .filter(|line| !line.trim_ascii().is_empty());
+    lines.take(20).any(|line| {
+        line.split(u8::is_ascii_whitespace)
+            .any(|word| word.starts_with(MARK.as_bytes()))
+    })
 }
 
 fn file_name(path: &Path) -> &str {
-    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    path.file_name()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default()
 }
 
 fn stream(mut texts: Window, mut labelling: Labelling) -> RowStream {
@@ -133,7 +156,9 @@ fn stream(mut texts: Window, mut labelling: Labelling) -> RowStream {
 fn read_batch(texts: &mut Window, labelling: &mut Labelling) -> Result<Rows> {
     let (mut lines, mut set_aside) = (Vec::new(), Vec::new());
     while let Some(line) = take_line(texts) {
-        let place = line.as_ref().map_or_else(|bad| bad.place.clone(), |(place, _)| place.clone());
+        let place = line
+            .as_ref()
+            .map_or_else(|bad| bad.place.clone(), |(place, _)| place.clone());
         let label_line = match labelling {
             Labelling::Parallel(labels, _) => match next_line(labels)? {
                 None if line.as_ref().is_ok_and(|(_, text)| text.trim().is_empty()) => continue,
@@ -144,7 +169,8 @@ fn read_batch(texts: &mut Window, labelling: &mut Labelling) -> Result<Rows> {
         };
         match line.and_then(|(_, text)| Ok((text, label_line?))) {
             Ok((text, label))
-                if (text.trim(), label.trim()) == ("", "") && !matches!(labelling, Labelling::Answered) => {}
+                if (text.trim(), label.trim()) == ("", "")
+                    && !matches!(labelling, Labelling::Answered) => {}
             Ok((text, label)) => lines.push(labelling.apply(place, text, &label)),
             Err(bad) => set_aside.push(bad),
         }
@@ -157,7 +183,11 @@ fn read_batch(texts: &mut Window, labelling: &mut Labelling) -> Result<Rows> {
             }
         }
     }
-    Ok(Rows { batch: table(&lines)?, places: lines.into_iter().map(|line| line.place).collect(), set_aside })
+    Ok(Rows {
+        batch: table(&lines)?,
+        places: lines.into_iter().map(|line| line.place).collect(),
+        set_aside,
+    })
 }
 
 impl Labelling {
@@ -172,19 +202,30 @@ impl Labelling {
                 }
             }
             Self::Marks => {
-                let is_mark = |word: &&str| word.trim_end().len() > MARK.len() && word.starts_with(MARK);
+                let is_mark =
+                    |word: &&str| word.trim_end().len() > MARK.len() && word.starts_with(MARK);
                 let (marks, words): (Vec<_>, Vec<_>) =
                     text.split_inclusive(char::is_whitespace).partition(is_mark);
-                let labels: indexmap::IndexSet<_> =
-                    marks.iter().map(|mark| mark[MARK.len()..].trim_end().to_owned()).collect();
+                let labels: indexmap::IndexSet<_> = marks
+                    .iter()
+                    .map(|mark| mark[MARK.len()..].trim_end().to_owned())
+                    .collect();
                 Line {
                     place,
                     text: words.concat().trim().to_owned(),
                     labels: (!labels.is_empty()).then(|| labels.into_iter().collect()),
                 }
             }
-            Self::Whole(label) => Line { place, text, labels: label.clone().map(|label| vec![label]) },
-            Self::Answered => Line { place, text, labels: None },
+            Self::Whole(label) => Line {
+                place,
+                text,
+                labels: label.clone().map(|label| vec![label]),
+            },
+            Self::Answered => Line {
+                place,
+                text,
+                labels: None,
+            },
         }
     }
 }
@@ -196,7 +237,12 @@ fn take_line(window: &mut Window) -> Taken {
     let (bytes, length) = window.line()?;
     let line = match crate::decode::checked(bytes) {
         Some(text) => Ok((window.place(), text.to_owned())),
-        None => Err(SetAside::bad(window.place(), NOT_TEXT, ENCODING_CURE, bytes)),
+        None => Err(SetAside::bad(
+            window.place(),
+            NOT_TEXT,
+            ENCODING_CURE,
+            bytes,
+        )),
     };
     window.consume(length, 1);
     Some(line)
@@ -210,11 +256,19 @@ fn next_line(window: &mut Window) -> Result<Taken> {
 }
 
 fn unpaired(place: &Place, other_end: &Place, missing: &str) -> Error {
-    Error::data(format!("{place} has no {missing}: the other file ends before {other_end}"))
-        .hint("the text file and the --labels file must have the same number of lines")
+    Error::data(format!(
+        "{place} has no {missing}: the other file ends before {other_end}"
+    ))
+    .hint("the text file and the --labels file must have the same number of lines")
 }
 
 fn table(lines: &[Line]) -> Result<arrow_array::RecordBatch> {
     let labels = columns::string_lists(lines.iter().map(|line| line.labels.as_ref()));
-    columns::batch(lines.len(), [(TEXT, column(lines, |line| Some(&line.text))), (LABELS, labels)])
+    columns::batch(
+        lines.len(),
+        [
+            (TEXT, column(lines, |line| Some(&line.text))),
+            (LABELS, labels),
+        ],
+    )
 }

@@ -7,14 +7,15 @@ use std::sync::Arc;
 use arrow_array::{ArrayRef, RecordBatch, TimestampMillisecondArray};
 use chrono::NaiveDateTime;
 use memchr::memmem;
+use quire_core::{Error, Result, Side};
+use quire_tables::Job;
+use quire_tables::columns::{self, ID, LABELS, SPLIT, TEXT};
 use rayon::prelude::*;
 use serde::Serialize;
-use tables::columns::{self, ID, LABELS, SPLIT, TEXT};
-use tables::{Error, Result, Side};
 
 use crate::Options;
 use crate::decode::{self, ENCODING_CURE};
-use crate::rows::{self, Documents, Place, RowStream, Rows, SetAside, column};
+use crate::rows::{self, Opened, Place, RowStream, Rows, SetAside, column};
 use crate::tree::{self, Member, Tally};
 use crate::window::count_lines;
 
@@ -26,8 +27,12 @@ const CATEGORY_SETS: [(&str, &str); 6] = [
     ("EXCHANGES", "exchanges"),
     ("COMPANIES", "companies"),
 ];
-const ATTRIBUTES: [(&str, &str); 4] =
-    [("TOPICS", "has_topics"), ("LEWISSPLIT", "lewis_split"), ("CGISPLIT", "cgi_split"), ("OLDID", "old_id")];
+const ATTRIBUTES: [(&str, &str); 4] = [
+    ("TOPICS", "has_topics"),
+    ("LEWISSPLIT", "lewis_split"),
+    ("CGISPLIT", "cgi_split"),
+    ("OLDID", "old_id"),
+];
 
 #[derive(clap::Args, Serialize)]
 pub struct Settings {
@@ -67,33 +72,49 @@ struct Story {
 type Parsed = Vec<Result<Story, SetAside>>;
 
 impl Settings {
-    pub(crate) fn open(&self, options: &Options) -> Result<Documents> {
+    pub(crate) fn open(&self, options: &Options, job: &Job) -> Result<Opened> {
         let mut members = Vec::new();
         for path in &self.files {
-            let mut found = tree::list(path, tables::files::is_litter)?;
+            let mut found = tree::list(path, quire_tables::files::is_litter, job)?;
             if path.is_dir() || found.len() > 1 {
                 found.retain(|member| member.file_name().to_lowercase().contains(".sgm"));
             }
             if found.is_empty() {
-                return Err(Error::data(format!("{} holds no .sgm files", path.display()))
-                    .hint("give the folder or archive that holds reut2-000.sgm and the rest"));
+                return Err(
+                    Error::data(format!("{} holds no .sgm files", path.display()))
+                        .hint("give the folder or archive that holds reut2-000.sgm and the rest"),
+                );
             }
             while tree::descend(&mut found) {}
             members.extend(found);
         }
-        // The collection is closed and small, and its 90 topics are known only when all of it is read.
+        // The collection is closed and small, and its 90 topics are known only when all of it is
+        // read.
         let tally = Tally::default();
-        let files: Vec<Result<Parsed>> =
-            members.par_iter().map(|member| read(member, options, &tally)).collect();
+        let files: Vec<Result<Parsed>> = members
+            .par_iter()
+            .map(|member| read(member, options, &tally))
+            .collect();
         let files: Arc<[Parsed]> = files.into_iter().collect::<Result<_>>()?;
-        let selection = Arc::new(Selection::new(self.subset, files.iter().flatten().flatten()));
+        let selection = Arc::new(Selection::new(
+            self.subset,
+            files.iter().flatten().flatten(),
+        ));
         let schema = selection.rows(&[])?.batch.schema();
         let rows = move || -> RowStream {
             let (files, selection) = (files.clone(), selection.clone());
             Box::new((0..files.len()).map(move |file| selection.rows(&files[file])))
         };
-        let documents = Documents::new(rows::names(&self.files), schema, move || vec![tally.hex()], rows);
-        Ok(Documents { always_several: true, ..documents })
+        let documents = Opened::new(
+            rows::names(&self.files),
+            schema,
+            move || vec![tally.hex()],
+            rows,
+        );
+        Ok(Opened {
+            always_multi_label: true,
+            ..documents
+        })
     }
 }
 
@@ -101,10 +122,14 @@ fn read(member: &Member, options: &Options, tally: &Tally) -> Result<Parsed> {
     let parse = |bytes: Vec<u8>| {
         tally.add(member, &bytes);
         let sgml = decode::to_text(&bytes, options.encoding);
-        let sgml = sgml.map_err(|cause| SetAside::bad(member.place.clone(), cause, ENCODING_CURE, b""))?;
+        let sgml =
+            sgml.map_err(|cause| SetAside::bad(member.place.clone(), cause, ENCODING_CURE, b""))?;
         Ok(stories(&sgml, &member.place.to_string().into()))
     };
-    Ok(member.read()?.and_then(parse).unwrap_or_else(|bad| vec![Err(bad)]))
+    Ok(member
+        .read()?
+        .and_then(parse)
+        .unwrap_or_else(|bad| vec![Err(bad)]))
 }
 
 fn stories(sgml: &str, file: &Arc<str>) -> Parsed {
@@ -116,11 +141,13 @@ fn stories(sgml: &str, file: &Arc<str>) -> Parsed {
     for (&start, end) in starts.iter().zip(ends) {
         let (record, place) = (&sgml[start..end], Place::Line(file.clone(), line));
         let bad = |reason| SetAside::bad(place.clone(), reason, CURE, record.as_bytes());
-        parsed.push(match memmem::find_iter(record.as_bytes(), "</REUTERS>").count() {
-            0 => Err(bad("the story has no closing </REUTERS>")),
-            1 => story(record, place.clone()).ok_or_else(|| bad("the story has no <TEXT>")),
-            _ => Err(bad("the next story has no opening <REUTERS>")),
-        });
+        parsed.push(
+            match memmem::find_iter(record.as_bytes(), "</REUTERS>").count() {
+                0 => Err(bad("the story has no closing </REUTERS>")),
+                1 => story(record, place.clone()).ok_or_else(|| bad("the story has no <TEXT>")),
+                _ => Err(bad("the next story has no opening <REUTERS>")),
+            },
+        );
         line += count_lines(record.as_bytes());
     }
     if parsed.is_empty() {
@@ -141,16 +168,19 @@ fn story(record: &str, place: Place) -> Option<Story> {
     let opening = head.split_once('>')?.0;
     let title = element(content, "TITLE").map(plain);
     // Some copies open the body with <CONTENT>, and still close it with </BODY>.
-    let body =
-        ["<BODY>", "<CONTENT>"].iter().find_map(|tag| Some(&content[find(content, tag)? + tag.len()..]));
+    let body = ["<BODY>", "<CONTENT>"]
+        .iter()
+        .find_map(|tag| Some(&content[find(content, tag)? + tag.len()..]));
     let body = body.map(|body| plain(&body[..body.rfind("</").unwrap_or(body.len())]));
     let text = match (&title, body) {
         (Some(title), Some(body)) => format!("{title}\n{body}"),
         (title, body) => body.or(title.clone()).unwrap_or_else(|| plain(content)),
     };
     let categories = CATEGORY_SETS.map(|(tag, _)| {
-        let names =
-            element(head, tag).unwrap_or_default().split("<D>").filter_map(|item| item.split_once("</D>"));
+        let names = element(head, tag)
+            .unwrap_or_default()
+            .split("<D>")
+            .filter_map(|item| item.split_once("</D>"));
         names
             .map(|(name, _)| plain(name))
             .filter(|name| !name.is_empty())
@@ -177,16 +207,22 @@ fn find(sgml: &str, tag: &str) -> Option<usize> {
 
 fn element<'a>(sgml: &'a str, name: &str) -> Option<&'a str> {
     let after = |opening: &str, sgml: &'a str, start: usize| {
-        sgml[start..].strip_prefix(opening)?.strip_prefix(name)?.strip_prefix('>')
+        sgml[start..]
+            .strip_prefix(opening)?
+            .strip_prefix(name)?
+            .strip_prefix('>')
     };
-    let content = memchr::memchr_iter(b'<', sgml.as_bytes()).find_map(|start| after("<", sgml, start))?;
-    let end =
-        memchr::memchr_iter(b'<', content.as_bytes()).find(|&start| after("</", content, start).is_some())?;
+    let content =
+        memchr::memchr_iter(b'<', sgml.as_bytes()).find_map(|start| after("<", sgml, start))?;
+    let end = memchr::memchr_iter(b'<', content.as_bytes())
+        .find(|&start| after("</", content, start).is_some())?;
     Some(&content[..end])
 }
 
 fn attribute(tag: &str, name: &str) -> Option<String> {
-    let value = tag.split_ascii_whitespace().find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))?;
+    let value = tag
+        .split_ascii_whitespace()
+        .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))?;
     Some(value.trim_matches('"').to_owned())
 }
 
@@ -209,7 +245,11 @@ fn plain(sgml: &str) -> String {
         text.extend(Some(c).filter(|c| c.is_whitespace() || !c.is_control()));
         text.push_str(after);
     }
-    if text.contains('\r') { text.replace("\r\n", "\n").trim().to_owned() } else { text.trim().to_owned() }
+    if text.contains('\r') {
+        text.replace("\r\n", "\n").trim().to_owned()
+    } else {
+        text.trim().to_owned()
+    }
 }
 
 /// A few stories have stray characters after the time, or a time that is none.
@@ -265,14 +305,17 @@ impl Selection {
     fn rows(&self, parsed: &[Result<Story, SetAside>]) -> Result<Rows> {
         let (mut stories, mut set_aside) = (Vec::new(), Vec::new());
         for outcome in parsed {
-            let left_out =
-                |story: &Story, reason| SetAside::by_design(story.place.clone(), reason, &story.text);
+            let left_out = |story: &Story, reason| {
+                SetAside::by_design(story.place.clone(), reason, &story.text)
+            };
             match outcome {
                 Err(bad) => set_aside.push(bad.clone()),
                 Ok(story) if self.subset != Subset::All && story.modapte_side().is_none() => {
                     set_aside.push(left_out(story, "not in ModApte"));
                 }
-                Ok(story) if self.subset == Subset::Modapte90 && self.labels(story).next().is_none() => {
+                Ok(story)
+                    if self.subset == Subset::Modapte90 && self.labels(story).next().is_none() =>
+                {
                     set_aside.push(left_out(story, "no topic that is on both sides of ModApte"));
                 }
                 Ok(story) => stories.push(story),
@@ -286,14 +329,22 @@ impl Selection {
     }
 
     fn table(&self, stories: &[&Story]) -> Result<RecordBatch> {
-        let dates = stories.iter().map(|story| story.date.map(|date| date.and_utc().timestamp_millis()));
+        let dates = stories
+            .iter()
+            .map(|story| story.date.map(|date| date.and_utc().timestamp_millis()));
         let mut table = vec![
             (ID, column(stories, |story| story.id.as_ref())),
             (TEXT, column(stories, |story| Some(&story.text))),
-            (LABELS, columns::string_lists(stories.iter().map(|story| Some(self.labels(story))))),
+            (
+                LABELS,
+                columns::string_lists(stories.iter().map(|story| Some(self.labels(story)))),
+            ),
             ("title", column(stories, |story| story.title.as_ref())),
             ("dateline", column(stories, |story| story.dateline.as_ref())),
-            ("date", Arc::new(dates.collect::<TimestampMillisecondArray>()) as ArrayRef),
+            (
+                "date",
+                Arc::new(dates.collect::<TimestampMillisecondArray>()) as ArrayRef,
+            ),
             ("text_type", column(stories, |story| Some(&story.kind))),
         ];
         for (set, (_, name)) in CATEGORY_SETS.into_iter().enumerate() {
@@ -303,10 +354,16 @@ impl Selection {
             ));
         }
         for (index, (_, name)) in ATTRIBUTES.into_iter().enumerate() {
-            table.push((name, column(stories, |story| story.attributes[index].as_ref())));
+            table.push((
+                name,
+                column(stories, |story| story.attributes[index].as_ref()),
+            ));
         }
         if self.subset != Subset::All {
-            table.push((SPLIT, column(stories, |story| story.modapte_side().map(Side::name))));
+            table.push((
+                SPLIT,
+                column(stories, |story| story.modapte_side().map(Side::name)),
+            ));
         }
         columns::batch(stories.len(), table)
     }

@@ -1,11 +1,14 @@
 //! What a source hands over: rows with their places, and the rows that it left out.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray, RecordBatch, StringArray};
 use arrow_schema::SchemaRef;
-use tables::{Error, Result, SourceColumns, console};
+use indexmap::IndexSet;
+use quire_core::{Error, Result, SourceColumns};
+use quire_text::normalize::composed;
 
 #[derive(Clone, Debug)]
 pub enum Place {
@@ -16,7 +19,11 @@ pub enum Place {
 
 impl Place {
     pub(crate) fn lines_on(self, lines: u64) -> Self {
-        if let Self::Line(file, line) = self { Self::Line(file, line + lines) } else { self }
+        if let Self::Line(file, line) = self {
+            Self::Line(file, line + lines)
+        } else {
+            self
+        }
     }
 }
 
@@ -41,10 +48,20 @@ pub struct SetAside {
 
 impl SetAside {
     pub fn by_design(place: Place, reason: &str, content: impl Into<String>) -> Self {
-        Self { place, reason: reason.to_owned(), content: content.into(), cure: None }
+        Self {
+            place,
+            reason: reason.to_owned(),
+            content: content.into(),
+            cure: None,
+        }
     }
 
-    pub fn bad(place: Place, reason: impl Into<String>, cure: &'static str, content: &[u8]) -> Self {
+    pub fn bad(
+        place: Place,
+        reason: impl Into<String>,
+        cure: &'static str,
+        content: &[u8],
+    ) -> Self {
         Self {
             place,
             reason: reason.into(),
@@ -57,7 +74,10 @@ impl SetAside {
     pub fn error(&self) -> Option<Error> {
         let mut error = Error::data(format!("{}: {}", self.place, self.reason));
         if !self.content.is_empty() {
-            error = error.hint(format!("it reads: {}", console::excerpt(&self.content, 100)));
+            error = error.hint(format!(
+                "it reads: {}",
+                quire_core::wording::excerpt(&self.content, 100)
+            ));
         }
         Some(error.hint(self.cure?))
     }
@@ -73,11 +93,17 @@ pub struct Rows {
 impl Rows {
     /// The batch, for a reader that cannot set a bad row aside.
     pub fn all_good(self) -> Result<RecordBatch> {
-        self.set_aside.iter().find_map(SetAside::error).map_or(Ok(self.batch), Err)
+        self.set_aside
+            .iter()
+            .find_map(SetAside::error)
+            .map_or(Ok(self.batch), Err)
     }
 
     /// Moves the rows that `judge` objects to among those set aside.
-    pub(crate) fn sift(mut self, mut judge: impl FnMut(usize, &Place) -> Option<SetAside>) -> Result<Self> {
+    pub(crate) fn sift(
+        mut self,
+        mut judge: impl FnMut(usize, &Place) -> Option<SetAside>,
+    ) -> Result<Self> {
         let before = self.set_aside.len();
         let mut keep = Vec::with_capacity(self.places.len());
         for (row, place) in self.places.iter().enumerate() {
@@ -93,7 +119,8 @@ impl Rows {
                 .filter(|(_, keep)| **keep)
                 .map(|(place, _)| place)
                 .collect();
-            self.batch = arrow_select::filter::filter_record_batch(&self.batch, &BooleanArray::from(keep))?;
+            self.batch =
+                arrow_select::filter::filter_record_batch(&self.batch, &BooleanArray::from(keep))?;
         }
         Ok(self)
     }
@@ -106,13 +133,14 @@ pub(crate) fn one_after_another<T>(
     items: impl Iterator<Item = T> + Send + 'static,
     open: impl Fn(T) -> Result<RowStream> + Send + 'static,
 ) -> RowStream {
-    Box::new(
-        items.flat_map(move |item| open(item).unwrap_or_else(|error| Box::new(std::iter::once(Err(error))))),
-    )
+    Box::new(items.flat_map(move |item| {
+        open(item).unwrap_or_else(|error| Box::new(std::iter::once(Err(error))))
+    }))
 }
 
-/// An opened source. Its batches have `text`, `label` or `labels`, and `id` unless rows are to be numbered.
-pub(crate) struct Documents {
+/// An opened source. Its batches have `text`, `label` or `labels`, and `id` unless rows are to be
+/// numbered.
+pub(crate) struct Opened {
     /// How messages name the source.
     pub name: String,
     pub schema: SchemaRef,
@@ -122,12 +150,12 @@ pub(crate) struct Documents {
     pub fingerprints: Box<dyn Fn() -> Vec<String>>,
     pub columns: SourceColumns,
     /// Keeps `labels` a list even where no row has several.
-    pub always_several: bool,
+    pub always_multi_label: bool,
     /// Whether the ids that it gives are an earlier ingest's row numbers.
     pub numbered_rows: bool,
 }
 
-impl Documents {
+impl Opened {
     pub fn new(
         name: String,
         schema: SchemaRef,
@@ -141,21 +169,45 @@ impl Documents {
             rows: Box::new(rows),
             fingerprints: Box::new(fingerprints),
             columns,
-            always_several: false,
+            always_multi_label: false,
             numbered_rows: false,
         }
     }
 }
 
 /// A string column, from one field of each item.
-pub(crate) fn column<'a, T, S: AsRef<str>>(items: &'a [T], field: impl Fn(&'a T) -> Option<S>) -> ArrayRef {
+pub(crate) fn column<'a, T, S: AsRef<str>>(
+    items: &'a [T],
+    field: impl Fn(&'a T) -> Option<S>,
+) -> ArrayRef {
     Arc::new(items.iter().map(field).collect::<StringArray>())
 }
 
 pub(crate) fn names(paths: &[std::path::PathBuf]) -> String {
-    console::listed(paths.iter().map(|path| name(path).to_string()))
+    quire_core::wording::listed(paths.iter().map(|path| name(path).to_string()))
 }
 
 pub(crate) fn name(path: &std::path::Path) -> Arc<str> {
-    if tables::files::is_pipe(path) { "standard input".into() } else { path.to_string_lossy().into() }
+    if quire_tables::files::is_pipe(path) {
+        "standard input".into()
+    } else {
+        path.to_string_lossy().into()
+    }
+}
+
+/// The distinct labels in a cell, or nothing where it is blank.
+pub(crate) fn split_labels<'a>(
+    cell: &'a str,
+    separator: Option<&str>,
+) -> Option<Vec<Cow<'a, str>>> {
+    let tidy = |label: &'a str| {
+        Some(label.trim())
+            .filter(|label| !label.is_empty())
+            .map(composed)
+    };
+    let Some(separator) = separator else {
+        return Some(vec![tidy(cell)?]);
+    };
+    let distinct: IndexSet<_> = cell.split(separator).filter_map(tidy).collect();
+    (!distinct.is_empty()).then(|| distinct.into_iter().collect())
 }

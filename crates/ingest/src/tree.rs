@@ -5,11 +5,11 @@ use std::io::{self, BufRead, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use tables::files::{self, Fingerprint};
-use tables::{IoContext, Result};
+use quire_core::{Fingerprint, IoContext, Result};
+use quire_tables::{Job, files};
 
-use crate::decode::open_bytes;
-use crate::documents::{MAX_DOCUMENT_BYTES, TOO_LONG, TOO_LONG_CURE};
+use crate::decode::{decompressed, open_bytes};
+use crate::limits::{MAX_DOCUMENT_BYTES, TOO_LONG, TOO_LONG_CURE};
 use crate::rows::{Place, SetAside};
 
 pub(crate) struct Member {
@@ -21,7 +21,8 @@ pub(crate) struct Member {
 
 enum Location {
     File(PathBuf),
-    /// Members are copied into one nameless scratch file, so no name in an archive is ever a path on disk.
+    /// Members are copied into one nameless scratch file, so no name in an archive is ever a path
+    /// on disk.
     Spooled {
         spool: Arc<Mutex<File>>,
         start: u64,
@@ -30,7 +31,7 @@ enum Location {
 }
 
 /// Lists a folder, a tar archive (gzipped or not), or a single file.
-pub(crate) fn list(path: &Path, is_litter: fn(&str) -> bool) -> Result<Vec<Member>> {
+pub(crate) fn list(path: &Path, is_litter: fn(&str) -> bool, job: &Job) -> Result<Vec<Member>> {
     let on_disk = |file: PathBuf, inner: &Path| Member {
         names: names(inner),
         place: Place::File(crate::rows::name(&file)),
@@ -40,15 +41,18 @@ pub(crate) fn list(path: &Path, is_litter: fn(&str) -> bool) -> Result<Vec<Membe
         // A table that an earlier run wrote into the folder is not one of its documents.
         let mut found = files::list_without(path, is_litter)?;
         found.retain(|file| !files::has_extension(file, "parquet"));
-        files::reserve(path, &found);
+        job.protect_all(path, &found);
         return Ok(found
             .into_iter()
             .map(|file| on_disk(file.clone(), file.strip_prefix(path).unwrap_or(&file)))
             .collect());
     }
-    let mut bytes = open_bytes(path)?;
+    let mut bytes = open_bytes(path, job)?;
     if bytes.fill_buf().reading(path)?.get(257..262) != Some(b"ustar") {
-        return Ok(vec![on_disk(path.to_owned(), path.file_name().map_or(path, Path::new))]);
+        return Ok(vec![on_disk(
+            path.to_owned(),
+            path.file_name().map_or(path, Path::new),
+        )]);
     }
     let mut members = unpack(bytes, path, is_litter)?;
     members.sort_by(|a, b| a.names.cmp(&b.names));
@@ -75,7 +79,11 @@ fn unpack(bytes: impl Read, path: &Path, is_litter: fn(&str) -> bool) -> Result<
         members.push(Member {
             names,
             place,
-            location: Location::Spooled { spool: spool.clone(), start, length: entry.size() },
+            location: Location::Spooled {
+                spool: spool.clone(),
+                start,
+                length: entry.size(),
+            },
         });
         if entry.size() <= MAX_DOCUMENT_BYTES as u64 {
             content.resize(entry.size() as usize, 0);
@@ -91,8 +99,12 @@ fn unpack(bytes: impl Read, path: &Path, is_litter: fn(&str) -> bool) -> Result<
 }
 
 fn names(path: &Path) -> Vec<String> {
-    let levels = path.components().filter(|component| matches!(component, Component::Normal(_)));
-    levels.map(|level| level.as_os_str().to_string_lossy().into_owned()).collect()
+    let levels = path
+        .components()
+        .filter(|component| matches!(component, Component::Normal(_)));
+    levels
+        .map(|level| level.as_os_str().to_string_lossy().into_owned())
+        .collect()
 }
 
 impl Member {
@@ -106,11 +118,24 @@ impl Member {
 
     /// Its bytes, or a bad row where they are past the limit.
     pub fn read(&self) -> Result<Result<Vec<u8>, SetAside>> {
-        let too_long = || Ok(Err(SetAside::bad(self.place.clone(), TOO_LONG, TOO_LONG_CURE, b"")));
+        let too_long = || {
+            Ok(Err(SetAside::bad(
+                self.place.clone(),
+                TOO_LONG,
+                TOO_LONG_CURE,
+                b"",
+            )))
+        };
         let mut bytes = Vec::with_capacity(1 << 13);
         match &self.location {
-            Location::Spooled { length, .. } if *length > MAX_DOCUMENT_BYTES as u64 => return too_long(),
-            Location::Spooled { spool, start, length } => {
+            Location::Spooled { length, .. } if *length > MAX_DOCUMENT_BYTES as u64 => {
+                return too_long();
+            }
+            Location::Spooled {
+                spool,
+                start,
+                length,
+            } => {
                 let mut spool = spool.lock().unwrap_or_else(PoisonError::into_inner);
                 bytes.resize(*length as usize, 0);
                 spool
@@ -120,33 +145,46 @@ impl Member {
             }
             Location::File(path) => {
                 let limit = MAX_DOCUMENT_BYTES as u64 + 1;
-                let file = if files::has_extension(path, "gz") {
-                    open_bytes(path)? as Box<dyn Read>
+                let file = Box::new(File::open(path).reading(path)?);
+                let file: Box<dyn Read> = if files::has_extension(path, "gz") {
+                    decompressed(file, path)?
                 } else {
-                    Box::new(File::open(path).reading(path)?)
+                    file
                 };
                 file.take(limit).read_to_end(&mut bytes).reading(path)?;
             }
         }
-        if bytes.len() > MAX_DOCUMENT_BYTES { too_long() } else { Ok(Ok(bytes)) }
+        if bytes.len() > MAX_DOCUMENT_BYTES {
+            too_long()
+        } else {
+            Ok(Ok(bytes))
+        }
     }
 }
 
 /// Drops the folder that every member lies in, if there is one, and tells whether there was.
 pub(crate) fn descend(members: &mut [Member]) -> bool {
-    let shared =
-        members.iter().all(|member| member.names.len() > 1 && member.names[0] == members[0].names[0]);
+    let shared = members
+        .iter()
+        .all(|member| member.names.len() > 1 && member.names[0] == members[0].names[0]);
     if shared {
-        members.iter_mut().for_each(|member| drop(member.names.remove(0)));
+        members
+            .iter_mut()
+            .for_each(|member| drop(member.names.remove(0)));
     }
     shared && !members.is_empty()
 }
 
-/// The labels of files that are one label each: their names, without the extension unless that is what
-/// tells them apart, as in `reviews.pos` and `reviews.neg`.
+/// The labels of files that are one label each: their names, without the extension unless that is
+/// what tells them apart, as in `reviews.pos` and `reviews.neg`.
 pub(crate) fn label_of_file(name: &str, by_extension: bool) -> &str {
     let name = name.strip_suffix(".gz").unwrap_or(name);
-    name.rsplit_once('.').map_or(name, |(stem, extension)| if by_extension { extension } else { stem }).trim()
+    name.rsplit_once('.')
+        .map_or(
+            name,
+            |(stem, extension)| if by_extension { extension } else { stem },
+        )
+        .trim()
 }
 
 /// Whether the files differ only in their extensions.
@@ -167,12 +205,19 @@ pub(crate) struct Tally(Arc<Mutex<u128>>);
 
 impl Tally {
     pub fn add(&self, member: &Member, bytes: &[u8]) {
-        let hash = Fingerprint::default().add(member.path().as_bytes()).add(&[0]).add(bytes).number();
+        let hash = Fingerprint::default()
+            .add(member.path().as_bytes())
+            .add(&[0])
+            .add(bytes)
+            .number();
         let mut total = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         *total = total.wrapping_add(hash);
     }
 
     pub fn hex(&self) -> String {
-        format!("{:032x}", *self.0.lock().unwrap_or_else(PoisonError::into_inner))
+        format!(
+            "{:032x}",
+            *self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        )
     }
 }

@@ -4,16 +4,18 @@ use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tables::{Error, IoContext, Result, files};
+use quire_core::{Error, IoContext, Result};
+use quire_tables::{Job, files};
 
 use crate::decode::{Decoder, TextEncoding, open_bytes};
-use crate::documents::{MAX_DOCUMENT_BYTES, TOO_LONG};
+use crate::limits::{MAX_DOCUMENT_BYTES, TOO_LONG};
 use crate::rows::Place;
 
 /// What one refill reads, and so about the size of a row group.
 pub(crate) const BLOCK_BYTES: usize = 2 << 20;
 
 pub(crate) struct Window {
+    pub job: Job,
     path: PathBuf,
     name: Arc<str>,
     source: Box<dyn BufRead + Send>,
@@ -28,8 +30,19 @@ pub(crate) struct Window {
 }
 
 impl Window {
-    pub fn open(path: &Path, name: &Arc<str>, encoding: Option<TextEncoding>) -> Result<Self> {
-        Ok(Self::over(open_bytes(path)?, path, name, encoding))
+    pub fn open(
+        path: &Path,
+        name: &Arc<str>,
+        encoding: Option<TextEncoding>,
+        job: &Job,
+    ) -> Result<Self> {
+        Ok(Self::over(
+            open_bytes(path, job)?,
+            path,
+            name,
+            encoding,
+            job,
+        ))
     }
 
     pub fn over(
@@ -37,9 +50,11 @@ impl Window {
         path: &Path,
         name: &Arc<str>,
         encoding: Option<TextEncoding>,
+        job: &Job,
     ) -> Self {
         let (path, name, decoder) = (path.to_owned(), name.clone(), Decoder::new(encoding));
         Self {
+            job: job.clone(),
             path,
             name,
             source,
@@ -70,7 +85,8 @@ impl Window {
     pub fn refill(&mut self) -> Result<()> {
         if self.rest().len() > MAX_DOCUMENT_BYTES {
             return Err(Error::data(format!("{}: {TOO_LONG}", self.place())).hint(
-                "look for a quote that opens there and never closes, or cut the text into shorter rows",
+                "look for a quote that opens there and never closes, or cut the text into shorter \
+                 rows",
             ));
         }
         self.text.drain(..std::mem::take(&mut self.start));
@@ -78,7 +94,8 @@ impl Window {
         // Growing with an unfinished record keeps rescanning it linear.
         let wanted = BLOCK_BYTES.max(self.text.len().min(MAX_DOCUMENT_BYTES / 4));
         if files::is_pipe(&self.path) && self.text.len() < BLOCK_BYTES {
-            self.block.extend_from_slice(self.source.fill_buf().reading(&self.path)?);
+            self.block
+                .extend_from_slice(self.source.fill_buf().reading(&self.path)?);
             self.source.consume(self.block.len());
             self.ended = self.block.is_empty();
         } else {
@@ -89,7 +106,7 @@ impl Window {
         }
         self.decoder.decode(&self.block, self.ended, &mut self.text);
         if let Some(guess) = self.decoder.guessed() {
-            tables::console::notice_once(format!(
+            self.job.notice_once(format!(
                 "{} is not UTF-8, and was read as {guess}; --encoding names another",
                 self.name
             ));
@@ -99,14 +116,20 @@ impl Window {
 
     fn read_block(&mut self, bytes: usize) -> Result<()> {
         self.block.reserve(bytes);
-        self.ended =
-            self.source.by_ref().take(bytes as u64).read_to_end(&mut self.block).reading(&self.path)? < bytes;
+        self.ended = self
+            .source
+            .by_ref()
+            .take(bytes as u64)
+            .read_to_end(&mut self.block)
+            .reading(&self.path)?
+            < bytes;
         Ok(())
     }
 
     /// Reads until a line with something on it is in view.
     pub fn fill_first_line(&mut self) -> Result<()> {
-        while !self.ended && memchr::memchr2(b'\n', b'\r', self.rest().trim_ascii_start()).is_none() {
+        while !self.ended && memchr::memchr2(b'\n', b'\r', self.rest().trim_ascii_start()).is_none()
+        {
             self.refill()?;
         }
         Ok(())
@@ -116,13 +139,16 @@ impl Window {
     pub fn line(&self) -> Option<(&[u8], usize)> {
         let rest = self.rest();
         match memchr::memchr2(b'\n', b'\r', rest) {
-            Some(end) => line_end(&rest[end..], self.ended).map(|length| (&rest[..end], end + length)),
+            Some(end) => {
+                line_end(&rest[end..], self.ended).map(|length| (&rest[..end], end + length))
+            }
             None => (self.ended && !rest.is_empty()).then_some((rest, rest.len())),
         }
     }
 }
 
-/// The length of the LF, CRLF or CR that starts `bytes`, or nothing where the next byte would decide.
+/// The length of the LF, CRLF or CR that starts `bytes`, or nothing where the next byte would
+/// decide.
 pub(crate) fn line_end(bytes: &[u8], ended: bool) -> Option<usize> {
     match bytes {
         [b'\r', b'\n', ..] => Some(2),
@@ -132,5 +158,7 @@ pub(crate) fn line_end(bytes: &[u8], ended: bool) -> Option<usize> {
 }
 
 pub(crate) fn count_lines(bytes: &[u8]) -> u64 {
-    memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&end| !bytes[end..].starts_with(b"\r\n")).count() as u64
+    memchr::memchr2_iter(b'\n', b'\r', bytes)
+        .filter(|&end| !bytes[end..].starts_with(b"\r\n"))
+        .count() as u64
 }

@@ -14,16 +14,28 @@ pub struct Answer {
 
 impl Answer {
     pub fn new(certainty: f32, truth: &[u32], predicted: &[u32]) -> Self {
-        let right = predicted.iter().filter(|class| truth.contains(class)).count() as u32;
+        let right = predicted
+            .iter()
+            .filter(|class| truth.contains(class))
+            .count() as u32;
         let rightly_none = u32::from(predicted.is_empty() && truth.is_empty());
-        Self { certainty, given: predicted.len().max(1) as u32, right: right + rightly_none }
+        Self {
+            certainty,
+            given: predicted.len().max(1) as u32,
+            right: right + rightly_none,
+        }
     }
 }
 
-/// The probability of the least likely label that was given or, with none given, that the likeliest is absent.
+/// The probability of the least likely label that was given or, with none given, that the likeliest
+/// is absent.
 pub fn certainty(probabilities: &[f32], predicted: &[u32]) -> f32 {
-    let given = predicted.iter().filter_map(|&class| probabilities.get(class as usize).copied());
-    given.reduce(f32::min).unwrap_or_else(|| 1.0 - probabilities.iter().copied().fold(0.0, f32::max))
+    let given = predicted
+        .iter()
+        .filter_map(|&class| probabilities.get(class as usize).copied());
+    given
+        .reduce(f32::min)
+        .unwrap_or_else(|| 1.0 - probabilities.iter().copied().fold(0.0, f32::max))
 }
 
 /// The rows whose certainty is at least `certainty`.
@@ -45,15 +57,16 @@ impl Cut {
         }
     }
 
-    pub fn at(answers: &[Answer], certainty: f32) -> Self {
-        answers.iter().filter(|answer| answer.certainty >= certainty).fold(Self::default(), Self::with)
+    pub fn of<'a>(answers: impl Iterator<Item = &'a Answer>) -> Self {
+        answers.fold(Self::default(), Self::with)
     }
 
     pub fn precision(&self) -> f64 {
         self.right as f64 / self.given as f64
     }
 
-    /// Wilson's lower bound at one standard error, so that a lucky run of a few rows promises little.
+    /// Wilson's lower bound at one standard error, so that a lucky run of a few rows promises
+    /// little.
     pub fn assured_precision(&self) -> f64 {
         let (count, share) = (self.given as f64, self.precision());
         (count * share + 0.5 - (count * share * (1.0 - share) + 0.25).sqrt()) / (count + 1.0)
@@ -82,17 +95,24 @@ mod tests {
 
     #[test]
     fn ties_stay_together() {
-        let answers =
-            [(0.9, 0), (0.6, 1), (0.9, 0), (0.6, 0)].map(|(sure, class)| Answer::new(sure, &[0], &[class]));
-        let curve: Vec<_> =
-            automation_curve(&answers).iter().map(|cut| (cut.rows, cut.precision())).collect();
+        let answers = [(0.9, 0), (0.6, 1), (0.9, 0), (0.6, 0)]
+            .map(|(sure, class)| Answer::new(sure, &[0], &[class]));
+        let curve: Vec<_> = automation_curve(&answers)
+            .iter()
+            .map(|cut| (cut.rows, cut.precision()))
+            .collect();
         assert_eq!(curve, [(2, 1.0), (4, 0.75)]);
     }
 
     /// The bound is the p at which 0.9 lies one standard error, √(p (1 − p) / 50), above it.
     #[test]
     fn the_assured_precision_is_wilsons_bound() {
-        let bound = Cut { given: 50, right: 45, ..Cut::default() }.assured_precision();
+        let bound = Cut {
+            given: 50,
+            right: 45,
+            ..Cut::default()
+        }
+        .assured_precision();
         assert!((bound + (bound * (1.0 - bound) / 50.0).sqrt() - 0.9).abs() < 1e-12);
     }
 }

@@ -1,6 +1,6 @@
 //! Percentile bootstrap intervals.
 
-use numerics::Matrix;
+use quire_numerics::Matrix;
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use crate::{ClassCounts, Outcome, Scores, Tally};
 
 const RESAMPLES: usize = 1000;
-/// More rows than this are pooled at random, and the pools resampled. Every score is a function of sums,
-/// so the interval is the same, and its cost stops growing.
+/// More rows than this are pooled at random, and the pools resampled. Every score is a function of
+/// sums, so the interval is the same, and its cost stops growing.
 const POOLS: usize = 1000;
 
 /// The ends of a 95% interval.
@@ -35,23 +35,32 @@ pub fn intervals<const N: usize>(
     // Each pool is a row of sums: rows, exact matches and loss, and three counts for each class.
     let width = 3 + 3 * classes;
     let mut sums = vec![0.0; pools * width];
-    sums.par_chunks_mut(width).enumerate().for_each(|(first, sums)| {
-        let mut tally = Tally::new(classes);
-        order.iter().skip(first).step_by(POOLS).for_each(|&row| tally.add(&outcomes[row]));
-        let counts = tally
-            .classes
-            .iter()
-            .flat_map(|class| [class.hits, class.predicted, class.support].map(|count| count as f32));
-        let all = [tally.rows as f32, tally.exact as f32, tally.loss as f32].into_iter().chain(counts);
-        sums.iter_mut().zip(all).for_each(|(sum, value)| *sum = value);
-    });
+    sums.par_chunks_mut(width)
+        .enumerate()
+        .for_each(|(first, sums)| {
+            let mut tally = Tally::new(classes);
+            order
+                .iter()
+                .skip(first)
+                .step_by(POOLS)
+                .for_each(|&row| tally.add(&outcomes[row]));
+            let counts = tally.classes.iter().flat_map(|class| {
+                [class.hits, class.predicted, class.support].map(|count| count as f32)
+            });
+            let all = [tally.rows as f32, tally.exact as f32, tally.loss as f32]
+                .into_iter()
+                .chain(counts);
+            sums.iter_mut()
+                .zip(all)
+                .for_each(|(sum, value)| *sum = value);
+        });
     let resample = |number: usize| {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed ^ (number as u64 + 1) << 32);
         let (mut drawn, mut totals) = (vec![0.0; AT_ONCE * pools], vec![0.0; AT_ONCE * width]);
         for drawn in drawn.chunks_mut(pools) {
             (0..pools).for_each(|_| drawn[random.random_range(0..pools as u32) as usize] += 1.0);
         }
-        numerics::multiply(
+        quire_numerics::multiply(
             Matrix::new(&drawn, AT_ONCE, pools),
             Matrix::new(&sums, pools, width),
             &mut totals,
@@ -65,17 +74,28 @@ pub fn intervals<const N: usize>(
             };
             let classes = totals[3..].chunks(3).map(class).collect();
             pick(
-                &Tally { rows: totals[0] as u64, exact: totals[1] as u64, loss: totals[2].into(), classes }
-                    .scores(),
+                &Tally {
+                    rows: totals[0] as u64,
+                    exact: totals[1] as u64,
+                    loss: totals[2].into(),
+                    classes,
+                }
+                .scores(),
             )
         };
         Vec::from_iter(totals.chunks(width).map(score))
     };
-    let draws: Vec<[f64; N]> = (0..RESAMPLES / AT_ONCE).into_par_iter().flat_map_iter(resample).collect();
+    let draws: Vec<[f64; N]> = (0..RESAMPLES / AT_ONCE)
+        .into_par_iter()
+        .flat_map_iter(resample)
+        .collect();
     std::array::from_fn(|number| {
         let mut values: Vec<f64> = draws.iter().map(|draw| draw[number]).collect();
         values.sort_by(f64::total_cmp);
-        [values[values.len() / 40], values[values.len() - 1 - values.len() / 40]]
+        [
+            values[values.len() / 40],
+            values[values.len() - 1 - values.len() / 40],
+        ]
     })
 }
 

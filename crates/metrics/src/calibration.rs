@@ -13,7 +13,8 @@ pub struct Bin {
 pub fn calibration_bins(answers: &[(f32, bool)]) -> Vec<Bin> {
     let mut answers = answers.to_vec();
     answers.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let bins = (0..BINS).map(|bin| &answers[bin * answers.len() / BINS..(bin + 1) * answers.len() / BINS]);
+    let bins =
+        (0..BINS).map(|bin| &answers[bin * answers.len() / BINS..(bin + 1) * answers.len() / BINS]);
     let summarise = |bin: &[(f32, bool)]| Bin {
         rows: bin.len(),
         confidence: bin.iter().map(|answer| f64::from(answer.0)).sum::<f64>() / bin.len() as f64,
@@ -25,7 +26,10 @@ pub fn calibration_bins(answers: &[(f32, bool)]) -> Vec<Bin> {
 /// The mean gap between confidence and accuracy.
 pub fn calibration_error(bins: &[Bin]) -> f64 {
     let rows: usize = bins.iter().map(|bin| bin.rows).sum();
-    bins.iter().map(|bin| (bin.confidence - bin.accuracy).abs() * bin.rows as f64).sum::<f64>() / rows as f64
+    bins.iter()
+        .map(|bin| (bin.confidence - bin.accuracy).abs() * bin.rows as f64)
+        .sum::<f64>()
+        / rows as f64
 }
 
 #[cfg(test)]

@@ -18,11 +18,18 @@ impl Ranking {
     pub fn new(cases: &[(f32, bool)]) -> Self {
         let mut order: Vec<usize> = (0..cases.len()).collect();
         order.sort_unstable_by(|&a, &b| cases[b].0.total_cmp(&cases[a].0));
-        let mut ranking = Self { steps: vec![Above::default()], cases: vec![(0, false); cases.len()] };
+        let mut ranking = Self {
+            steps: vec![Above::default()],
+            cases: vec![(0, false); cases.len()],
+        };
         for tied in order.chunk_by(|&a, &b| cases[a].0 == cases[b].0) {
             let mut above = ranking.all();
             for &case in tied {
-                *if cases[case].1 { &mut above.positives } else { &mut above.negatives } += 1.0;
+                *if cases[case].1 {
+                    &mut above.positives
+                } else {
+                    &mut above.negatives
+                } += 1.0;
                 ranking.cases[case] = (ranking.steps.len(), cases[case].1);
             }
             ranking.steps.push(above);
@@ -39,14 +46,22 @@ impl Ranking {
         let all = self.all();
         self.steps
             .iter()
-            .map(|above| [above.negatives / all.negatives, above.positives / all.positives])
+            .map(|above| {
+                [
+                    above.negatives / all.negatives,
+                    above.positives / all.positives,
+                ]
+            })
             .collect()
     }
 
     /// Recall and precision.
     pub fn precision_recall(&self) -> Vec<[f64; 2]> {
         let point = |above: &Above| {
-            [above.positives / self.all().positives, above.positives / (above.positives + above.negatives)]
+            [
+                above.positives / self.all().positives,
+                above.positives / (above.positives + above.negatives),
+            ]
         };
         self.steps[1..].iter().map(point).collect()
     }
@@ -64,9 +79,13 @@ impl Ranking {
     /// The rate at which the ROC curve has as many false alarms as misses.
     pub fn equal_error_rate(&self) -> f64 {
         let gap = |[alarms, hits]: [f64; 2]| alarms + hits - 1.0;
-        self.roc().windows(2).find(|ends| gap(ends[1]) >= 0.0).map_or(f64::NAN, |ends| {
-            ends[0][0] + (ends[1][0] - ends[0][0]) * gap(ends[0]) / (gap(ends[0]) - gap(ends[1]))
-        })
+        self.roc()
+            .windows(2)
+            .find(|ends| gap(ends[1]) >= 0.0)
+            .map_or(f64::NAN, |ends| {
+                ends[0][0]
+                    + (ends[1][0] - ends[0][0]) * gap(ends[0]) / (gap(ends[0]) - gap(ends[1]))
+            })
     }
 
     /// The AUC with each case's pull on it (DeLong, DeLong and Clarke-Pearson 1988).
@@ -75,12 +94,17 @@ impl Ranking {
         let pull = |&(step, is_true): &(usize, bool)| {
             let (before, through) = (self.steps[step - 1], self.steps[step]);
             if is_true {
-                (1.0 - (before.negatives + through.negatives) / 2.0 / all.negatives - value) / all.positives
+                (1.0 - (before.negatives + through.negatives) / 2.0 / all.negatives - value)
+                    / all.positives
             } else {
-                ((before.positives + through.positives) / 2.0 / all.positives - value) / all.negatives
+                ((before.positives + through.positives) / 2.0 / all.positives - value)
+                    / all.negatives
             }
         };
-        crate::Estimate { value, pulls: self.cases.iter().map(pull).collect() }
+        crate::Estimate {
+            value,
+            pulls: self.cases.iter().map(pull).collect(),
+        }
     }
 }
 
@@ -97,7 +121,10 @@ mod tests {
     #[test]
     fn the_curve_matches_scikit_learn() {
         let ranking = Ranking::new(&[(0.1, false), (0.4, false), (0.35, true), (0.8, true)]);
-        assert_eq!(ranking.roc(), [[0.0, 0.0], [0.0, 0.5], [0.5, 0.5], [0.5, 1.0], [1.0, 1.0]]);
+        assert_eq!(
+            ranking.roc(),
+            [[0.0, 0.0], [0.0, 0.5], [0.5, 0.5], [0.5, 1.0], [1.0, 1.0]]
+        );
         assert_eq!((ranking.auc(), ranking.equal_error_rate()), (0.75, 0.5));
     }
 

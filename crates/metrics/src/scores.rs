@@ -19,12 +19,19 @@ pub fn log_loss(probability: f32) -> f64 {
     -f64::from(probability).max(LEAST_PROBABILITY).ln()
 }
 
-/// With several labels: the sum of every class's binary loss. A true class past the end has probability 0.
+/// With several labels: the sum of every class's binary loss. A true class past the end has
+/// probability 0.
 pub fn log_loss_of_set(probabilities: &[f32], truth: &[u32]) -> f64 {
     let absent = |probability: f32| -(1.0 - f64::from(probability)).max(LEAST_PROBABILITY).ln();
-    let correction =
-        |&class: &u32| probabilities.get(class as usize).map_or(log_loss(0.0), |&p| log_loss(p) - absent(p));
-    probabilities.iter().map(|&probability| absent(probability)).sum::<f64>()
+    let correction = |&class: &u32| {
+        probabilities
+            .get(class as usize)
+            .map_or(log_loss(0.0), |&p| log_loss(p) - absent(p))
+    };
+    probabilities
+        .iter()
+        .map(|&probability| absent(probability))
+        .sum::<f64>()
         + truth.iter().map(correction).sum::<f64>()
 }
 
@@ -46,9 +53,19 @@ pub struct Averages {
 impl ClassCounts {
     /// A ratio with nothing under it is 0.
     pub fn scores(self) -> Averages {
-        let ratio = |above: u64, below: u64| if below == 0 { 0.0 } else { above as f64 / below as f64 };
+        let ratio = |above: u64, below: u64| {
+            if below == 0 {
+                0.0
+            } else {
+                above as f64 / below as f64
+            }
+        };
         let f1 = ratio(2 * self.hits, self.predicted + self.support);
-        Averages { precision: ratio(self.hits, self.predicted), recall: ratio(self.hits, self.support), f1 }
+        Averages {
+            precision: ratio(self.hits, self.predicted),
+            recall: ratio(self.hits, self.support),
+            f1,
+        }
     }
 
     pub fn occurs(self) -> bool {
@@ -84,7 +101,12 @@ pub struct Scores {
 
 impl Tally {
     pub fn new(classes: usize) -> Self {
-        Self { rows: 0, exact: 0, loss: 0.0, classes: vec![ClassCounts::default(); classes] }
+        Self {
+            rows: 0,
+            exact: 0,
+            loss: 0.0,
+            classes: vec![ClassCounts::default(); classes],
+        }
     }
 
     pub fn of(outcomes: &[Outcome], classes: usize) -> Self {
@@ -97,7 +119,10 @@ impl Tally {
         self.rows += 1;
         self.exact += u64::from(outcome.truth == outcome.predicted);
         self.loss += outcome.loss;
-        outcome.truth.iter().for_each(|&class| self.classes[class as usize].support += 1);
+        outcome
+            .truth
+            .iter()
+            .for_each(|&class| self.classes[class as usize].support += 1);
         for class in outcome.predicted {
             self.classes[*class as usize].predicted += 1;
             self.classes[*class as usize].hits += u64::from(outcome.truth.contains(class));
@@ -108,8 +133,14 @@ impl Tally {
         let mut total = ClassCounts::default();
         self.classes.iter().for_each(|&class| total.add(class));
         let average = |weight: &dyn Fn(ClassCounts) -> f64| {
-            let (mut sum, mut weights) =
-                (Averages::default(), if self.rows == 0 { 0.0 } else { f64::MIN_POSITIVE });
+            let (mut sum, mut weights) = (
+                Averages::default(),
+                if self.rows == 0 {
+                    0.0
+                } else {
+                    f64::MIN_POSITIVE
+                },
+            );
             for &class in self.classes.iter().filter(|class| class.occurs()) {
                 let (scores, weight) = (class.scores(), weight(class));
                 sum.precision += weight * scores.precision;
@@ -137,14 +168,22 @@ impl Tally {
 mod tests {
     use super::*;
 
-    /// The example in scikit-learn's documentation of `f1_score`, `precision_score` and `recall_score`.
+    /// The example in scikit-learn's documentation of `f1_score`, `precision_score` and
+    /// `recall_score`.
     #[test]
     fn one_label_matches_scikit_learn() {
-        let (truth, predicted) = ([[0], [1], [2], [0], [1], [2]], [[0], [2], [1], [0], [0], [1]]);
+        let (truth, predicted) = (
+            [[0], [1], [2], [0], [1], [2]],
+            [[0], [2], [1], [0], [0], [1]],
+        );
         let outcomes: Vec<_> = truth
             .iter()
             .zip(&predicted)
-            .map(|(truth, predicted)| Outcome { truth, predicted, loss: 0.0 })
+            .map(|(truth, predicted)| Outcome {
+                truth,
+                predicted,
+                loss: 0.0,
+            })
             .collect();
         let scores = Tally::of(&outcomes, 4).scores();
         let found = [
@@ -155,7 +194,9 @@ mod tests {
             scores.macro_.recall,
         ];
         for (found, expected) in
-            found.into_iter().zip([1.0 / 3.0, 0.8 / 3.0, 0.8 / 3.0, 2.0 / 9.0, 1.0 / 3.0])
+            found
+                .into_iter()
+                .zip([1.0 / 3.0, 0.8 / 3.0, 0.8 / 3.0, 2.0 / 9.0, 1.0 / 3.0])
         {
             assert!((found - expected).abs() < 1e-12);
         }

@@ -1,7 +1,8 @@
-//! Runs one batch given as JSON on standard input, so that another framework can be held against the engine.
-//! Prints where each parameter lies, the weights (seeded), the logits, the mean loss and its gradient.
+//! Runs one batch given as JSON on standard input, so that another framework can be held against
+//! the engine. Prints where each parameter lies, the weights (seeded), the logits, the mean loss
+//! and its gradient.
 
-use neural::{Architecture, Example};
+use quire_neural::{Architecture, Example};
 
 #[derive(serde::Deserialize)]
 struct Request {
@@ -17,18 +18,29 @@ struct Row {
 }
 
 fn main() {
-    let Request { architecture, rows } = serde_json::from_reader(std::io::stdin().lock()).expect("a request");
+    let Request { architecture, rows } =
+        serde_json::from_reader(std::io::stdin().lock()).expect("a request");
     let (examples, classes): (Vec<_>, Vec<_>) = rows
         .iter()
-        .map(|row| (Example { indices: &row.indices, values: &row.values }, row.classes.as_slice()))
+        .map(|row| {
+            (
+                Example {
+                    indices: &row.indices,
+                    values: &row.values,
+                },
+                row.classes.as_slice(),
+            )
+        })
         .unzip();
     // Biases start at zero, which would hide a mistake in them.
     let weights: Vec<f32> = (0..)
         .zip(architecture.initial_weights(0))
         .map(|(place, weight)| weight + 0.05 * (place as f32).sin())
         .collect();
-    let logits = neural::logits(&architecture, &weights, &examples);
-    let (loss, gradient) = neural::gradient(&architecture, &weights, &examples, &classes, None);
+    let logits =
+        quire_neural::Predictor::new(&architecture, weights.clone().into()).logits(&examples);
+    let (loss, gradient) =
+        quire_neural::gradient(&architecture, &weights, &examples, &classes, None);
     let (parameters, table) = (architecture.parameters(), architecture.table());
     let answer = serde_json::json!({ "parameters": parameters, "table": table, "weights": weights, "logits": logits, "loss": loss, "gradient": gradient });
     println!("{answer}");

@@ -1,13 +1,14 @@
-//! Each layer's forward operations, and the backward ones that undo them. Every gradient is derived here.
+//! Each layer's forward operations, and the backward ones that undo them. Every gradient is derived
+//! here.
 
 use rand::{RngCore, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::batch::{Packing, Touched};
+use crate::packing::{Packing, Touched};
 use crate::program::{Buffer, Mat, Op, Program, Recurrence, RowLists};
 use crate::{Activation, Architecture, Cell, Example, Input, Layer, Parameter};
 
-pub(crate) struct Lesson<'a> {
+pub(crate) struct Targets<'a> {
     pub classes: Vec<&'a [u32]>,
     /// One over the rows of the whole batch.
     pub scale: f32,
@@ -28,8 +29,9 @@ struct Writer {
     learning: bool,
     dropout_seeds: Option<Xoshiro256PlusPlus>,
     value: Value,
-    /// While tokens have not been looked up, `value` has a row for each distinct token, and this says
-    /// which each real row is. So a product with the embedding is taken once a token, not once a use.
+    /// While tokens have not been looked up, `value` has a row for each distinct token, and this
+    /// says which each real row is. So a product with the embedding is taken once a token, not
+    /// once a use.
     pending: Option<Vec<u32>>,
     packing: Option<Packing>,
     /// Of the last recurrent layer.
@@ -41,10 +43,10 @@ pub(crate) fn write(
     architecture: &Architecture,
     examples: &[Example],
     touched: &Touched,
-    lesson: Option<Lesson>,
+    truth: Option<Targets>,
     seed: Option<u64>,
 ) -> (Program, Mat) {
-    let mut writer = Writer::reading(architecture, examples, touched, lesson.is_some(), seed);
+    let mut writer = Writer::reading(architecture, examples, touched, truth.is_some(), seed);
     for (layer, parameters) in architecture.layers.iter().zip(architecture.parameters()) {
         match *layer {
             Layer::Dense { activation, .. } => {
@@ -54,25 +56,41 @@ pub(crate) fn write(
             Layer::Bias { activation } => writer.activate(parameters[0], activation),
             Layer::Dropout { rate } => writer.dropout(rate, false),
             Layer::SpatialDropout { rate } => writer.dropout(rate, true),
-            Layer::Convolution { width, activation, .. } => {
+            Layer::Convolution {
+                width, activation, ..
+            } => {
                 writer.convolve(parameters[0], width);
                 writer.activate(parameters[1], activation);
             }
             Layer::MaxPool { width } => writer.max_pool(Some(width as u32)),
             Layer::GlobalMaxPool => writer.max_pool(None),
-            Layer::Recurrent { cell, units, dropout, .. } => writer.recur(cell, units, dropout, &parameters),
+            Layer::Recurrent {
+                cell,
+                units,
+                dropout,
+                ..
+            } => writer.recur(cell, units, dropout, &parameters),
             Layer::FinalState => writer.final_state(),
         }
     }
-    let Writer { mut program, backward, value, .. } = writer;
-    let Some((lesson, gradient)) = lesson.zip(value.gradient) else { return (program, value.data) };
-    let targets = program.lists(&RowLists::new(lesson.classes.iter().map(|classes| classes.iter().copied())));
+    let Writer {
+        mut program,
+        backward,
+        value,
+        ..
+    } = writer;
+    let Some((truth, gradient)) = truth.zip(value.gradient) else {
+        return (program, value.data);
+    };
+    let targets = program.lists(&RowLists::new(
+        truth.classes.iter().map(|classes| classes.iter().copied()),
+    ));
     let losses = program.matrix(examples.len(), 1);
     program.ops.push(Op::Loss {
         logits: value.data,
         targets,
-        several: architecture.several,
-        scale: lesson.scale,
+        multi_label: architecture.multi_label,
+        scale: truth.scale,
         losses,
         gradient,
     });
@@ -98,12 +116,19 @@ impl Writer {
     ) -> Self {
         let (mut program, table) = (Program::default(), architecture.table());
         let value = if let Input::Dense { width } = architecture.input {
-            let values = examples.iter().flat_map(|example| example.values).chain(&[0.0; numerics::LANES]);
+            let values = examples
+                .iter()
+                .flat_map(|example| example.values)
+                .chain(&[0.0; quire_numerics::LANES]);
             let values: Vec<u32> = values.map(|value| value.to_bits()).collect();
             Value {
                 data: Mat::of(
                     Buffer::Given,
-                    Parameter { offset: program.give(&values), rows: examples.len(), columns: width },
+                    Parameter {
+                        offset: program.give(&values),
+                        rows: examples.len(),
+                        columns: width,
+                    },
                 ),
                 gradient: None,
             }
@@ -112,11 +137,19 @@ impl Writer {
                 program.lists(&RowLists::new(touched.rows.iter().map(|&row| [row]))),
                 program.matrix(touched.rows.len(), table.columns),
             );
-            program.ops.push(Op::Gather { lists, from: weights(table), out: data });
+            program.ops.push(Op::Gather {
+                lists,
+                from: weights(table),
+                out: data,
+            });
             Value {
                 data,
-                gradient: (learning && architecture.trains_table())
-                    .then(|| gradient_of(Parameter { rows: data.rows, ..table })),
+                gradient: (learning && architecture.trains_table()).then(|| {
+                    gradient_of(Parameter {
+                        rows: data.rows,
+                        ..table
+                    })
+                }),
             }
         };
         let dropout_seeds = seed.map(Xoshiro256PlusPlus::seed_from_u64);
@@ -134,7 +167,9 @@ impl Writer {
             Input::Dense { .. } => {}
             Input::Sparse { .. } => {
                 let mut lists = RowLists::new(
-                    examples.iter().map(|example| example.indices.iter().map(|&index| touched.place(index))),
+                    examples
+                        .iter()
+                        .map(|example| example.indices.iter().map(|&index| touched.place(index))),
                 );
                 lists.weights = examples
                     .iter()
@@ -144,12 +179,18 @@ impl Writer {
                 writer.gather(&lists, table.columns);
             }
             Input::Tokens { .. } => {
-                let packing =
-                    Packing::new(examples.iter().map(|example| example.indices.len() as u32).collect());
+                let packing = Packing::new(
+                    examples
+                        .iter()
+                        .map(|example| example.indices.len() as u32)
+                        .collect(),
+                );
                 writer.pending = Some(
                     packing
                         .rows()
-                        .map(|(sequence, step)| touched.place(examples[sequence].indices[step as usize]))
+                        .map(|(sequence, step)| {
+                            touched.place(examples[sequence].indices[step as usize])
+                        })
                         .collect(),
                 );
                 writer.packing = Some(packing);
@@ -171,28 +212,51 @@ impl Writer {
     fn gather(&mut self, lists: &RowLists, columns: usize) {
         let (from, to) = self.advance(lists.len(), columns, self.value.gradient.is_some());
         let (forward, source) = (self.program.lists(lists), from.data.with_columns(columns));
-        self.program.ops.push(Op::Gather { lists: forward, from: source, out: to.data });
+        self.program.ops.push(Op::Gather {
+            lists: forward,
+            from: source,
+            out: to.data,
+        });
         if let Some((out, from)) = from.gradient.zip(to.gradient) {
             let lists = self.program.lists(&lists.inverted(source.rows));
-            self.backward.push(Op::Gather { lists, from, out: out.with_columns(columns) });
+            self.backward.push(Op::Gather {
+                lists,
+                from,
+                out: out.with_columns(columns),
+            });
         }
     }
 
     fn look_up(&mut self) {
         if let Some(tokens) = self.pending.take() {
-            self.gather(&RowLists::new(tokens.into_iter().map(|token| [token])), self.value.data.columns);
+            self.gather(
+                &RowLists::new(tokens.into_iter().map(|token| [token])),
+                self.value.data.columns,
+            );
         }
     }
 
     /// y = x W, so dW = xᵀ dy and dx = dy Wᵀ.
     fn multiply(&mut self, parameter: Parameter) {
-        if self.pending.as_ref().is_some_and(|tokens| 10 * self.value.data.rows > 8 * tokens.len()) {
+        if self
+            .pending
+            .as_ref()
+            .is_some_and(|tokens| 10 * self.value.data.rows > 8 * tokens.len())
+        {
             self.look_up();
         }
         let (x, y) = self.advance(self.value.data.rows, parameter.columns, self.learning);
-        self.program.ops.push(Op::Multiply { a: x.data, b: weights(parameter), out: y.data });
+        self.program.ops.push(Op::Multiply {
+            a: x.data,
+            b: weights(parameter),
+            out: y.data,
+        });
         if let Some(dy) = y.gradient {
-            self.backward.push(Op::Multiply { a: x.data.t(), b: dy, out: gradient_of(parameter) });
+            self.backward.push(Op::Multiply {
+                a: x.data.t(),
+                b: dy,
+                out: gradient_of(parameter),
+            });
             self.backward.extend(x.gradient.map(|dx| Op::Multiply {
                 a: dy,
                 b: weights(parameter).t(),
@@ -204,55 +268,93 @@ impl Writer {
     fn activate(&mut self, bias: Parameter, activation: Activation) {
         self.look_up();
         let values = self.value.data;
-        self.program.ops.push(Op::Activate { values, bias: weights(bias), activation });
+        self.program.ops.push(Op::Activate {
+            values,
+            bias: weights(bias),
+            activation,
+        });
         if let Some(gradient) = self.value.gradient {
-            self.backward.push(Op::SumRows { from: gradient, out: gradient_of(bias) });
-            self.backward.extend((activation != Activation::None).then_some(Op::ActivateBack {
-                values,
-                gradient,
-                activation,
-            }));
+            self.backward.push(Op::SumRows {
+                from: gradient,
+                out: gradient_of(bias),
+            });
+            self.backward.extend(
+                (activation != Activation::None).then_some(Op::ActivateBack {
+                    values,
+                    gradient,
+                    activation,
+                }),
+            );
         }
     }
 
     fn dropout_seed(&mut self, rate: f32) -> Option<u32> {
-        self.dropout_seeds.as_mut().filter(|_| rate > 0.0).map(RngCore::next_u32)
+        self.dropout_seeds
+            .as_mut()
+            .filter(|_| rate > 0.0)
+            .map(RngCore::next_u32)
     }
 
     fn dropout(&mut self, rate: f32, by_sequence: bool) {
-        let Some(seed) = self.dropout_seed(rate) else { return };
+        let Some(seed) = self.dropout_seed(rate) else {
+            return;
+        };
         self.look_up();
         let sequences = self
             .packing
             .as_ref()
             .filter(|_| by_sequence)
-            .map(|packing| packing.rows().map(|(sequence, _)| sequence as u32).collect::<Vec<_>>());
+            .map(|packing| {
+                packing
+                    .rows()
+                    .map(|(sequence, _)| sequence as u32)
+                    .collect::<Vec<_>>()
+            });
         let keys = sequences.map(|keys| self.program.give(&keys));
-        // The layer before may need its own output again, but the gradient can be masked where it lies.
-        let (from, out) =
-            (self.value.data, self.program.matrix(self.value.data.rows, self.value.data.columns));
-        self.program.ops.push(Op::Dropout { from: Some(from), out, rate, seed, keys });
-        self.backward.extend(self.value.gradient.map(|out| Op::Dropout {
-            from: Some(out),
+        // The layer before may need its own output again, but the gradient can be masked where it
+        // lies.
+        let (from, out) = (
+            self.value.data,
+            self.program
+                .matrix(self.value.data.rows, self.value.data.columns),
+        );
+        self.program.ops.push(Op::Dropout {
+            from: Some(from),
             out,
             rate,
             seed,
             keys,
-        }));
+        });
+        self.backward
+            .extend(self.value.gradient.map(|out| Op::Dropout {
+                from: Some(out),
+                out,
+                rate,
+                seed,
+                keys,
+            }));
         self.value.data = out;
     }
 
-    /// One product gives every row's contribution through every tap, and each step then sums its own.
+    /// One product gives every row's contribution through every tap, and each step then sums its
+    /// own.
     fn convolve(&mut self, parameter: Parameter, width: usize) {
         self.multiply(parameter);
-        let (tokens, packing) =
-            (self.pending.take(), self.packing.as_ref().expect("a convolution follows a sequence"));
+        let (tokens, packing) = (
+            self.pending.take(),
+            self.packing
+                .as_ref()
+                .expect("a convolution follows a sequence"),
+        );
         let source = |row: u32| tokens.as_ref().map_or(row, |tokens| tokens[row as usize]);
         let taps = |(sequence, step): (usize, u32)| {
             (0..(packing.lengths[sequence] - step).min(width as u32))
                 .map(move |tap| source(packing.row(sequence, step + tap)) * width as u32 + tap)
         };
-        self.gather(&RowLists::new(packing.rows().map(taps)), parameter.columns / width);
+        self.gather(
+            &RowLists::new(packing.rows().map(taps)),
+            parameter.columns / width,
+        );
     }
 
     /// Over windows of `width` steps, or over each whole sequence.
@@ -260,7 +362,13 @@ impl Writer {
         self.look_up();
         let packing = self.packing.take().expect("pooling follows a sequence");
         let window = width.unwrap_or(packing.lengths[0]);
-        let pooled = Packing::new(packing.lengths.iter().map(|length| length.div_ceil(window)).collect());
+        let pooled = Packing::new(
+            packing
+                .lengths
+                .iter()
+                .map(|length| length.div_ceil(window))
+                .collect(),
+        );
         let steps = |(sequence, step): (usize, u32)| {
             let packing = &packing;
             (step * window..packing.lengths[sequence].min((step + 1) * window))
@@ -268,8 +376,16 @@ impl Writer {
         };
         let windows = RowLists::new(pooled.rows().map(steps));
         let lists = self.program.lists(&windows);
-        let (from, to) = self.advance(windows.len(), self.value.data.columns, self.value.gradient.is_some());
-        self.program.ops.push(Op::MaxPool { lists, from: from.data, out: to.data });
+        let (from, to) = self.advance(
+            windows.len(),
+            self.value.data.columns,
+            self.value.gradient.is_some(),
+        );
+        self.program.ops.push(Op::MaxPool {
+            lists,
+            from: from.data,
+            out: to.data,
+        });
         let back = |(out, pooled_gradient)| Op::MaxPoolBack {
             lists,
             from: from.data,
@@ -277,12 +393,13 @@ impl Writer {
             pooled_gradient,
             out,
         };
-        self.backward.extend(from.gradient.zip(to.gradient).map(back));
+        self.backward
+            .extend(from.gradient.zip(to.gradient).map(back));
         self.packing = width.map(|_| pooled);
     }
 
-    /// The inputs of all steps are multiplied at once, and so are the sums behind the weights' gradient.
-    /// Only the carried state's product is taken step by step.
+    /// The inputs of all steps are multiplied at once, and so are the sums behind the weights'
+    /// gradient. Only the carried state's product is taken step by step.
     fn recur(&mut self, cell: Cell, units: usize, dropout: f32, parameters: &[Parameter]) {
         self.multiply(parameters[0]);
         self.look_up();
@@ -306,11 +423,21 @@ impl Writer {
             self.program.work[unused] = 0;
         }
         let (_, output) = self.advance(rows, width, self.learning);
-        let (program, packing) =
-            (&mut self.program, self.packing.as_ref().expect("a recurrent layer follows a sequence"));
+        let (program, packing) = (
+            &mut self.program,
+            self.packing
+                .as_ref()
+                .expect("a recurrent layer follows a sequence"),
+        );
         let mask = mask_seed.map(|seed| {
             let out = program.matrix(packing.lengths.len(), width);
-            program.ops.push(Op::Dropout { from: None, out, rate: dropout, seed, keys: None });
+            program.ops.push(Op::Dropout {
+                from: None,
+                out,
+                rate: dropout,
+                seed,
+                keys: None,
+            });
             out
         });
         let layer = Recurrence {
@@ -331,17 +458,32 @@ impl Writer {
         };
         program.ops.push(Op::Recur(layer));
         self.directions = directions;
-        let Some(output_gradient) = output.gradient else { return };
+        let Some(output_gradient) = output.gradient else {
+            return;
+        };
 
-        let state_gradient = if cell == Cell::Gru { program.matrix(rows, gates.columns) } else { gates };
+        let state_gradient = if cell == Cell::Gru {
+            program.matrix(rows, gates.columns)
+        } else {
+            gates
+        };
         let transposed_weights = program.matrix(gates.columns, units);
-        self.backward.push(Op::SumRows { from: gates, out: gradient_of(parameters[1]) });
-        self.backward.extend(
-            parameters.get(3).map(|&bias| Op::SumRows { from: state_gradient, out: gradient_of(bias) }),
-        );
+        self.backward.push(Op::SumRows {
+            from: gates,
+            out: gradient_of(parameters[1]),
+        });
+        self.backward
+            .extend(parameters.get(3).map(|&bias| Op::SumRows {
+                from: state_gradient,
+                out: gradient_of(bias),
+            }));
         for direction in 0..directions {
             // The forward direction's first step was given no state, and adds nothing.
-            let skipped = if direction == 0 { layer.sequences.min(rows - 1) } else { 0 };
+            let skipped = if direction == 0 {
+                layer.sequences.min(rows - 1)
+            } else {
+                0
+            };
             let [a, b] = [layer.previous, state_gradient]
                 .map(|all| all.column_band(direction, directions).below(skipped));
             let a = a.t();
@@ -351,7 +493,12 @@ impl Writer {
                 out: gradient_of(parameters[2]).row_band(direction, directions),
             });
         }
-        self.backward.push(Op::RecurBack { layer, transposed_weights, output_gradient, state_gradient });
+        self.backward.push(Op::RecurBack {
+            layer,
+            transposed_weights,
+            output_gradient,
+            state_gradient,
+        });
         let transpose = |direction| Op::Transpose {
             from: layer.weights.row_band(direction, directions),
             out: transposed_weights.row_band(direction, directions),
@@ -361,10 +508,17 @@ impl Writer {
 
     /// The forward direction ends at a sequence's last step, and the backward one at its first.
     fn final_state(&mut self) {
-        let (packing, directions) =
-            (self.packing.take().expect("a final state follows a sequence"), self.directions as u32);
+        let (packing, directions) = (
+            self.packing
+                .take()
+                .expect("a final state follows a sequence"),
+            self.directions as u32,
+        );
         let ends = |(sequence, &length): (usize, &u32)| {
-            [packing.row(sequence, length - 1) * directions, packing.row(sequence, 0) * directions + 1]
+            [
+                packing.row(sequence, length - 1) * directions,
+                packing.row(sequence, 0) * directions + 1,
+            ]
         };
         let lists = RowLists::new(
             packing
@@ -379,7 +533,10 @@ impl Writer {
         self.gather(&lists, width / self.directions);
         self.value = Value {
             data: self.value.data.with_columns(width),
-            gradient: self.value.gradient.map(|gradient| gradient.with_columns(width)),
+            gradient: self
+                .value
+                .gradient
+                .map(|gradient| gradient.with_columns(width)),
         };
     }
 }

@@ -5,7 +5,8 @@ use crate::{Activation, Cell, Parameter};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Buffer {
     Weights,
-    /// The dense weights' gradient in their own layout, then one row for each touched row of the table.
+    /// The dense weights' gradient in their own layout, then one row for each touched row of the
+    /// table.
     Gradient,
     /// The program's own data.
     Given,
@@ -25,30 +26,64 @@ pub(crate) struct Mat {
 }
 
 impl Mat {
-    pub fn of(buffer: Buffer, Parameter { offset, rows, columns }: Parameter) -> Self {
-        Self { buffer, offset, rows, columns, stride: columns, transposed: false }
+    pub fn of(
+        buffer: Buffer,
+        Parameter {
+            offset,
+            rows,
+            columns,
+        }: Parameter,
+    ) -> Self {
+        Self {
+            buffer,
+            offset,
+            rows,
+            columns,
+            stride: columns,
+            transposed: false,
+        }
     }
 
     pub fn t(self) -> Self {
-        Self { transposed: !self.transposed, ..self }
+        Self {
+            transposed: !self.transposed,
+            ..self
+        }
     }
 
     /// The same contiguous numbers in rows of another length.
     pub fn with_columns(self, columns: usize) -> Self {
-        Self { rows: self.rows * self.columns / columns, columns, stride: columns, ..self }
+        Self {
+            rows: self.rows * self.columns / columns,
+            columns,
+            stride: columns,
+            ..self
+        }
     }
 
     /// One of `parts` equal bands of columns.
     pub fn column_band(self, part: usize, parts: usize) -> Self {
-        Self { offset: self.offset + part * self.columns / parts, columns: self.columns / parts, ..self }
+        Self {
+            offset: self.offset + part * self.columns / parts,
+            columns: self.columns / parts,
+            ..self
+        }
     }
 
     pub fn below(self, rows: usize) -> Self {
-        Self { offset: self.offset + rows * self.stride, rows: self.rows - rows, ..self }
+        Self {
+            offset: self.offset + rows * self.stride,
+            rows: self.rows - rows,
+            ..self
+        }
     }
 
     pub fn row_band(self, part: usize, parts: usize) -> Self {
-        Self { offset: self.offset + part * self.rows / parts * self.stride, rows: self.rows / parts, ..self }
+        Self {
+            offset: self.offset + part * self.rows / parts * self.stride,
+            rows: self.rows / parts,
+            ..self
+        }
     }
 }
 
@@ -99,8 +134,8 @@ pub(crate) enum Op {
         from: Mat,
         out: Mat,
     },
-    /// Row `i` of `out` is the sum of the rows of `from` in list `i`: a look-up, a sparse product, a
-    /// convolution's taps, or the gradient of any of these.
+    /// Row `i` of `out` is the sum of the rows of `from` in list `i`: a look-up, a sparse product,
+    /// a convolution's taps, or the gradient of any of these.
     Gather {
         lists: Lists,
         from: Mat,
@@ -122,8 +157,8 @@ pub(crate) enum Op {
         from: Mat,
         out: Mat,
     },
-    /// `out = from × mask`, or the mask itself. It is a hash of the seed, the column and the row's key, which
-    /// is its number unless `keys` gives the place of others. `from` may be `out`.
+    /// `out = from × mask`, or the mask itself. It is a hash of the seed, the column and the row's
+    /// key, which is its number unless `keys` gives the place of others. `from` may be `out`.
     Dropout {
         from: Option<Mat>,
         out: Mat,
@@ -146,7 +181,8 @@ pub(crate) enum Op {
         out: Mat,
     },
     Recur(Recurrence),
-    /// Leaves the gradient of the carried state's product in `state_gradient`, which for an LSTM is `gates`.
+    /// Leaves the gradient of the carried state's product in `state_gradient`, which for an LSTM is
+    /// `gates`.
     RecurBack {
         layer: Recurrence,
         transposed_weights: Mat,
@@ -157,7 +193,7 @@ pub(crate) enum Op {
     Loss {
         logits: Mat,
         targets: Lists,
-        several: bool,
+        multi_label: bool,
         scale: f32,
         losses: Mat,
         gradient: Mat,
@@ -176,7 +212,14 @@ pub(crate) struct Program {
 impl Program {
     pub fn matrix(&mut self, rows: usize, columns: usize) -> Mat {
         self.work.push(rows * columns);
-        Mat::of(Buffer::Work(self.work.len() - 1), Parameter { offset: 0, rows, columns })
+        Mat::of(
+            Buffer::Work(self.work.len() - 1),
+            Parameter {
+                offset: 0,
+                rows,
+                columns,
+            },
+        )
     }
 
     /// Adds numbers to the program's data, and returns their place.
@@ -186,8 +229,13 @@ impl Program {
     }
 
     pub fn lists(&mut self, lists: &RowLists) -> Lists {
-        let weights = (!lists.weights.is_empty()).then(|| self.give(bytemuck::cast_slice(&lists.weights)));
-        Lists { starts: self.give(&lists.starts), items: self.give(&lists.items), weights }
+        let weights =
+            (!lists.weights.is_empty()).then(|| self.give(bytemuck::cast_slice(&lists.weights)));
+        Lists {
+            starts: self.give(&lists.starts),
+            items: self.give(&lists.items),
+            weights,
+        }
     }
 }
 
@@ -205,19 +253,25 @@ impl RowLists {
             items.extend(list);
             starts.push(items.len() as u32);
         }
-        Self { starts, items, weights: Vec::new() }
+        Self {
+            starts,
+            items,
+            weights: Vec::new(),
+        }
     }
 
     pub fn len(&self) -> usize {
         self.starts.len() - 1
     }
 
-    /// For each of `rows` rows, the lists that it is in. Gathering by these is the gradient of gathering
-    /// by the originals, so one kernel serves both ways.
+    /// For each of `rows` rows, the lists that it is in. Gathering by these is the gradient of
+    /// gathering by the originals, so one kernel serves both ways.
     pub fn inverted(&self, rows: usize) -> Self {
         let mut starts = vec![0u32; rows + 1];
         self.items.iter().for_each(|&row| starts[row as usize] += 1);
-        starts.iter_mut().fold(0, |total, start| total + std::mem::replace(start, total));
+        starts
+            .iter_mut()
+            .fold(0, |total, start| total + std::mem::replace(start, total));
         let mut inverted = Self {
             starts: starts.clone(),
             items: vec![0; self.items.len()],
@@ -240,8 +294,13 @@ impl RowLists {
 /// Whether dropout keeps an element, as a factor.
 #[inline(always)]
 pub(crate) fn keep_factor(seed: u32, key: u32, column: u32, rate: f32) -> f32 {
-    let mut hash = (seed ^ key.wrapping_mul(0x9e37_79b9)).wrapping_add(column.wrapping_mul(0x85eb_ca6b));
+    let mut hash =
+        (seed ^ key.wrapping_mul(0x9e37_79b9)).wrapping_add(column.wrapping_mul(0x85eb_ca6b));
     hash = (hash ^ hash >> 16).wrapping_mul(0x7feb_352d);
     hash = (hash ^ hash >> 15).wrapping_mul(0x846c_a68b);
-    if ((hash ^ hash >> 16) >> 8) as i32 as f32 >= rate * 16_777_216.0 { 1.0 / (1.0 - rate) } else { 0.0 }
+    if ((hash ^ hash >> 16) >> 8) as i32 as f32 >= rate * 16_777_216.0 {
+        1.0 / (1.0 - rate)
+    } else {
+        0.0
+    }
 }

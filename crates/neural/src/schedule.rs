@@ -18,7 +18,8 @@ pub enum Schedule {
         hold: usize,
         decay: f32,
     },
-    /// Up from a tenth of the rate over 30% of the run, then down to nearly nothing, both by half cosines.
+    /// Up from a tenth of the rate over 30% of the run, then down to nearly nothing, both by half
+    /// cosines.
     OneCycle,
 }
 
@@ -40,10 +41,27 @@ impl Schedule {
     }
 }
 
+/// How a network is trained.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Hyperparameters {
+    pub optimizer: Optimizer,
+    pub rate: f32,
+    pub schedule: Schedule,
+    pub epochs: usize,
+    pub batch_size: usize,
+    pub weight_decay: f32,
+    /// The longest gradient; 0 for no limit.
+    pub clip: f32,
+    /// Stops after this many epochs without a better validation loss; 0 never stops early.
+    pub patience: usize,
+    pub seed: u64,
+}
+
 pub(crate) const BETAS: [f32; 2] = [0.9, 0.999];
 pub(crate) const EPSILON: f32 = 1e-8;
 
-/// One step of the optimiser. Only the table's touched rows take part, as in PyTorch's `SparseAdam`.
+/// One step of the optimiser. Only the table's touched rows take part, as in PyTorch's
+/// `SparseAdam`.
 #[derive(Clone, Copy)]
 pub(crate) struct Update {
     pub adam: bool,
@@ -59,16 +77,25 @@ pub(crate) struct Update {
 
 impl Update {
     /// `step` counts from 0.
-    pub fn new(recipe: &crate::Recipe, rate: f32, step: usize) -> Self {
-        let adam = recipe.optimizer == Optimizer::Adam;
-        let correction =
-            |beta: f32| if adam { (1.0 - f64::from(beta).powf(step as f64 + 1.0)) as f32 } else { 1.0 };
+    pub fn new(hyperparameters: &Hyperparameters, rate: f32, step: usize) -> Self {
+        let adam = hyperparameters.optimizer == Optimizer::Adam;
+        let correction = |beta: f32| {
+            if adam {
+                (1.0 - f64::from(beta).powf(step as f64 + 1.0)) as f32
+            } else {
+                1.0
+            }
+        };
         Self {
             adam,
             step_size: rate / correction(BETAS[0]),
             root_correction: correction(BETAS[1]).sqrt().recip(),
-            shrink: 1.0 - rate * recipe.weight_decay,
-            max_norm: if recipe.clip > 0.0 { recipe.clip } else { f32::MAX },
+            shrink: 1.0 - rate * hyperparameters.weight_decay,
+            max_norm: if hyperparameters.clip > 0.0 {
+                hyperparameters.clip
+            } else {
+                f32::MAX
+            },
         }
     }
 }
@@ -79,14 +106,20 @@ mod tests {
 
     #[test]
     fn schedules_have_their_shapes() {
-        let held = Schedule::Exponential { hold: 2, decay: 0.1 };
+        let held = Schedule::Exponential {
+            hold: 2,
+            decay: 0.1,
+        };
         assert_eq!(
             [0.0, 1.9, 2.0, 3.5].map(|time| held.factor(time, 9)),
             [1.0, 1.0, (-0.1f32).exp(), (-0.2f32).exp()]
         );
         let cycle = [0.0, 3.0, 10.0].map(|time| Schedule::OneCycle.factor(time, 10));
         assert!(
-            cycle.iter().zip([0.1, 1.0, 0.001]).all(|(found, expected)| (found - expected).abs() < 1e-5),
+            cycle
+                .iter()
+                .zip([0.1, 1.0, 0.001])
+                .all(|(found, expected)| (found - expected).abs() < 1e-5),
             "{cycle:?}"
         );
     }

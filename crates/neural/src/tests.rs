@@ -8,35 +8,92 @@ use crate::Layer::*;
 use crate::*;
 
 const CLASSES: usize = 3;
-const OUTPUT: Layer = Dense { units: CLASSES, activation: Activation::None };
+const OUTPUT: Layer = Dense {
+    units: CLASSES,
+    activation: Activation::None,
+};
 
 /// Between them they hold every layer, in both losses. `units` is the width of the recurrent ones.
 fn architectures(units: usize) -> Vec<Architecture> {
-    let recurrent = |cell, bidirectional| Recurrent { cell, units, bidirectional, dropout: 0.2 };
-    let tokens = |vocabulary, frozen| Input::Tokens { vocabulary, dimensions: 5, frozen };
-    let convolution = |activation| Convolution { filters: 18, width: 3, activation };
-    let hidden = |activation| Dense { units: 17, activation };
+    let recurrent = |cell, bidirectional| Recurrent {
+        cell,
+        units,
+        bidirectional,
+        dropout: 0.2,
+    };
+    let tokens = |vocabulary, frozen| Input::Tokens {
+        vocabulary,
+        dimensions: 5,
+        frozen,
+    };
+    let convolution = |activation| Convolution {
+        filters: 18,
+        width: 3,
+        activation,
+    };
+    let hidden = |activation| Dense {
+        units: 17,
+        activation,
+    };
     [
         (
             Input::Dense { width: 7 },
-            vec![Dropout { rate: 0.2 }, hidden(Tanh), hidden(Relu), Dropout { rate: 0.3 }, OUTPUT],
+            vec![
+                Dropout { rate: 0.2 },
+                hidden(Tanh),
+                hidden(Relu),
+                Dropout { rate: 0.3 },
+                OUTPUT,
+            ],
             false,
         ),
-        (Input::Sparse { width: 40, units: 70 }, vec![Bias { activation: Tanh }, OUTPUT], true),
-        (Input::Sparse { width: 40, units: CLASSES }, vec![Bias { activation: Activation::None }], false),
+        (
+            Input::Sparse {
+                width: 40,
+                units: 70,
+            },
+            vec![Bias { activation: Tanh }, OUTPUT],
+            true,
+        ),
+        (
+            Input::Sparse {
+                width: 40,
+                units: CLASSES,
+            },
+            vec![Bias {
+                activation: Activation::None,
+            }],
+            false,
+        ),
         (
             tokens(6, false),
-            vec![recurrent(Cell::Lstm, false), recurrent(Cell::Lstm, true), FinalState, OUTPUT],
+            vec![
+                recurrent(Cell::Lstm, false),
+                recurrent(Cell::Lstm, true),
+                FinalState,
+                OUTPUT,
+            ],
             false,
         ),
         (
             tokens(400, false),
-            vec![SpatialDropout { rate: 0.3 }, recurrent(Cell::Lstm, true), GlobalMaxPool, OUTPUT],
+            vec![
+                SpatialDropout { rate: 0.3 },
+                recurrent(Cell::Lstm, true),
+                GlobalMaxPool,
+                OUTPUT,
+            ],
             true,
         ),
         (
             tokens(6, false),
-            vec![convolution(Tanh), MaxPool { width: 2 }, recurrent(Cell::Gru, true), GlobalMaxPool, OUTPUT],
+            vec![
+                convolution(Tanh),
+                MaxPool { width: 2 },
+                recurrent(Cell::Gru, true),
+                GlobalMaxPool,
+                OUTPUT,
+            ],
             false,
         ),
         (
@@ -52,7 +109,11 @@ fn architectures(units: usize) -> Vec<Architecture> {
         ),
     ]
     .into_iter()
-    .map(|(input, layers, several)| Architecture { input, layers, several })
+    .map(|(input, layers, multi_label)| Architecture {
+        input,
+        layers,
+        multi_label,
+    })
     .collect()
 }
 
@@ -73,18 +134,21 @@ impl Case {
         let row = |number: usize| {
             let indices: Vec<u32> = match architecture.input {
                 Input::Dense { .. } => Vec::new(),
-                Input::Sparse { width, .. } => {
-                    (0..width as u32).filter(|_| random.random_bool(0.2)).collect()
-                }
-                Input::Tokens { vocabulary, .. } => {
-                    (0..number * 7 % longest).map(|_| random.random_range(0..vocabulary as u32)).collect()
-                }
+                Input::Sparse { width, .. } => (0..width as u32)
+                    .filter(|_| random.random_bool(0.2))
+                    .collect(),
+                Input::Tokens { vocabulary, .. } => (0..number * 7 % longest)
+                    .map(|_| random.random_range(0..vocabulary as u32))
+                    .collect(),
             };
-            let values =
-                (0..if let Input::Dense { width } = architecture.input { width } else { indices.len() })
-                    .map(|_| random.random::<f32>() - 0.5);
+            let values = (0..if let Input::Dense { width } = architecture.input {
+                width
+            } else {
+                indices.len()
+            })
+                .map(|_| random.random::<f32>() - 0.5);
             let classes = (0..CLASSES as u32).filter(|&class| {
-                if architecture.several {
+                if architecture.multi_label {
                     (number >> class) % 2 == 1
                 } else {
                     number % CLASSES == class as usize
@@ -92,7 +156,11 @@ impl Case {
             });
             (indices, values.collect(), classes.collect())
         };
-        Self { rows: (0..rows).map(row).collect(), weights, architecture }
+        Self {
+            rows: (0..rows).map(row).collect(),
+            weights,
+            architecture,
+        }
     }
 
     fn examples(&self) -> Examples<'_> {
@@ -110,34 +178,50 @@ impl Case {
     }
 
     fn logits(&self, examples: &[Example]) -> Vec<f32> {
-        logits(&self.architecture, &self.weights, examples)
+        Predictor::new(&self.architecture, self.weights.clone().into()).logits(examples)
     }
 }
 
 /// The length of the difference, against that of `expected`.
 fn distance(found: &[f32], expected: &[f32]) -> f32 {
-    let length =
-        |values: &mut dyn Iterator<Item = f32>| values.map(|value| value * value).sum::<f32>().sqrt();
-    length(&mut found.iter().zip(expected).map(|(a, b)| a - b)) / length(&mut expected.iter().copied())
+    let length = |values: &mut dyn Iterator<Item = f32>| {
+        values.map(|value| value * value).sum::<f32>().sqrt()
+    };
+    length(&mut found.iter().zip(expected).map(|(a, b)| a - b))
+        / length(&mut expected.iter().copied())
 }
 
 /// Along each parameter's own gradient, the loss must change by that gradient's length.
 #[test]
 fn gradients_match_finite_differences() {
     const STEP: f32 = 3e-3;
-    for (case, seed) in
-        architectures(19).into_iter().map(|architecture| Case::new(architecture, 9, 12)).flat_map(|case| {
+    for (case, seed) in architectures(19)
+        .into_iter()
+        .map(|architecture| Case::new(architecture, 9, 12))
+        .flat_map(|case| {
             let case = std::rc::Rc::new(case);
             [(case.clone(), None), (case, Some(5))]
         })
     {
         let (_, slopes) = case.gradient(&case.weights, seed);
         let table = Some(case.architecture.table()).filter(|_| case.architecture.trains_table());
-        for parameter in case.architecture.parameters().into_iter().flatten().chain(table) {
-            let length = slopes[parameter.span()].iter().map(|slope| slope * slope).sum::<f32>().sqrt();
+        for parameter in case
+            .architecture
+            .parameters()
+            .into_iter()
+            .flatten()
+            .chain(table)
+        {
+            let length = slopes[parameter.span()]
+                .iter()
+                .map(|slope| slope * slope)
+                .sum::<f32>()
+                .sqrt();
             let loss_at = |distance: f32| {
                 let mut weights = case.weights.clone();
-                parameter.span().for_each(|place| weights[place] += distance * slopes[place] / length);
+                parameter
+                    .span()
+                    .for_each(|place| weights[place] += distance * slopes[place] / length);
                 case.gradient(&weights, seed).0
             };
             let measured = ((loss_at(STEP) - loss_at(-STEP)) / f64::from(2.0 * STEP)) as f32;
@@ -152,10 +236,20 @@ fn gradients_match_finite_differences() {
 
 #[test]
 fn a_row_s_logits_do_not_depend_on_its_batch() {
-    for case in architectures(19).into_iter().map(|architecture| Case::new(architecture, 30, 12)) {
+    for case in architectures(19)
+        .into_iter()
+        .map(|architecture| Case::new(architecture, 30, 12))
+    {
         let inputs = case.examples().inputs;
-        let alone: Vec<f32> = inputs.iter().flat_map(|&example| case.logits(&[example])).collect();
-        assert!(distance(&alone, &case.logits(&inputs)) < 1e-5, "{:?}", case.architecture);
+        let alone: Vec<f32> = inputs
+            .iter()
+            .flat_map(|&example| case.logits(&[example]))
+            .collect();
+        assert!(
+            distance(&alone, &case.logits(&inputs)) < 1e-5,
+            "{:?}",
+            case.architecture
+        );
     }
 }
 
@@ -169,8 +263,15 @@ fn any_shape_of_batch_runs() {
                 case.rows[0].0.extend([1; 3]);
             }
             let (loss, slopes) = case.gradient(&case.weights, Some(1));
-            assert!(loss > 0.0 && slopes.iter().all(|slope| slope.is_finite()), "{architecture:?}");
-            assert!(case.logits(&case.examples().inputs).iter().all(|logit| logit.is_finite()));
+            assert!(
+                loss > 0.0 && slopes.iter().all(|slope| slope.is_finite()),
+                "{architecture:?}"
+            );
+            assert!(
+                case.logits(&case.examples().inputs)
+                    .iter()
+                    .all(|logit| logit.is_finite())
+            );
         }
     }
 }

@@ -4,7 +4,9 @@
 /// ln(2^e m) = e ln 2 + 2 artanh((m - 1) / (m + 1)), with m near 1.
 #[inline(always)]
 pub fn ln(x: f32) -> f32 {
-    let shifted = x.to_bits().wrapping_sub(std::f32::consts::FRAC_1_SQRT_2.to_bits());
+    let shifted = x
+        .to_bits()
+        .wrapping_sub(std::f32::consts::FRAC_1_SQRT_2.to_bits());
     let exponent = shifted as i32 >> 23;
     let mantissa = f32::from_bits(x.to_bits().wrapping_sub((exponent << 23) as u32));
     let z = (mantissa - 1.0) / (mantissa + 1.0);
@@ -27,11 +29,13 @@ fn exp_unclamped(x: f32) -> f32 {
     let n = shifted - ROUNDER;
     // ln 2 in two parts, the first exact in a product with n.
     let r = n.mul_add(2.121_944_4e-4, n.mul_add(-0.693_359_4, x));
-    let series = [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0].into_iter().fold(
-        1.0 / 720.0,
-        #[inline(always)]
-        |sum: f32, term| sum.mul_add(r, term),
-    );
+    let series = [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0]
+        .into_iter()
+        .fold(
+            1.0 / 720.0,
+            #[inline(always)]
+            |sum: f32, term| sum.mul_add(r, term),
+        );
     series * f32::from_bits(shifted.to_bits().wrapping_add(127) << 23)
 }
 

@@ -8,7 +8,8 @@ pub const LANES: usize = 16;
 #[repr(C, align(64))]
 pub struct Lanes(pub [f32; LANES]);
 
-/// Runs `work` compiled for the widest vectors that this processor has. Only what is inlined into it gains.
+/// Runs `work` compiled for the widest vectors that this processor has. Only what is inlined into
+/// it gains.
 #[inline(always)]
 pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(work)
@@ -52,20 +53,33 @@ impl Lanes {
     pub fn select(bits: u16, set: Self, clear: Self) -> Self {
         Self::from_fn(
             #[inline(always)]
-            |lane| if u32::from(bits) & (1 << lane) != 0 { set.0[lane] } else { clear.0[lane] },
+            |lane| {
+                if u32::from(bits) & (1 << lane) != 0 {
+                    set.0[lane]
+                } else {
+                    clear.0[lane]
+                }
+            },
         )
     }
 
     /// The first sixteen of `values`.
     #[inline(always)]
     pub fn load(values: &[f32]) -> Self {
-        Self(*values.first_chunk().expect("a buffer ends in a vector of slack"))
+        Self(
+            *values
+                .first_chunk()
+                .expect("a buffer ends in a vector of slack"),
+        )
     }
 
-    /// Writes the first `count` lanes, or all sixteen if it is more. `values` must have room for sixteen.
+    /// Writes the first `count` lanes, or all sixteen if it is more. `values` must have room for
+    /// sixteen.
     #[inline(always)]
     pub fn store(self, values: &mut [f32], count: usize) {
-        let whole = values.first_chunk_mut().expect("a buffer ends in a vector of slack");
+        let whole = values
+            .first_chunk_mut()
+            .expect("a buffer ends in a vector of slack");
         let bits = ((1u32 << count.min(LANES)) - 1) as u16;
         *whole = Self::select(bits, self, Self(*whole)).0;
     }
@@ -100,7 +114,8 @@ impl Lanes {
             sum = a.mul_add(b, sum);
             Self::end_of_step();
         }
-        // Passing through memory keeps the compiler from narrowing the loop above to suit the halving.
+        // Passing through memory keeps the compiler from narrowing the loop above to suit the
+        // halving.
         std::hint::black_box(sum).sum()
     }
 
@@ -122,7 +137,9 @@ impl Lanes {
 
     #[inline(always)]
     pub fn any_above(self, threshold: f32) -> bool {
-        self.0.iter().fold(false, |any, &value| any | (value > threshold))
+        self.0
+            .iter()
+            .fold(false, |any, &value| any | (value > threshold))
     }
 }
 

@@ -13,7 +13,9 @@ impl<'a> Matrix<'a> {
 
     /// Each row starts `stride` after the last.
     pub fn strided(values: &'a [f32], rows: usize, columns: usize, stride: usize) -> Self {
-        Self(MatRef::from_row_major_slice_with_stride(values, rows, columns, stride))
+        Self(MatRef::from_row_major_slice_with_stride(
+            values, rows, columns, stride,
+        ))
     }
 
     pub fn t(self) -> Self {
@@ -24,28 +26,47 @@ impl<'a> Matrix<'a> {
 /// `out = a b`. The rows of `out` start `stride` apart.
 pub fn multiply(a: Matrix, b: Matrix, out: &mut [f32], stride: usize) {
     // faer's kernels want columns contiguous, so this is (a b)ᵀ = bᵀ aᵀ.
-    let out = MatMut::from_column_major_slice_with_stride_mut(out, b.0.ncols(), a.0.nrows(), stride);
-    faer::linalg::matmul::matmul(out, Accum::Replace, b.0.transpose(), a.0.transpose(), 1.0, Par::Seq);
+    let out =
+        MatMut::from_column_major_slice_with_stride_mut(out, b.0.ncols(), a.0.nrows(), stride);
+    faer::linalg::matmul::matmul(
+        out,
+        Accum::Replace,
+        b.0.transpose(),
+        a.0.transpose(),
+        1.0,
+        Par::Seq,
+    );
 }
 
 /// Writes the transpose of `matrix`, row after row.
 pub fn transpose(matrix: Matrix, out: &mut [f32]) {
     let (rows, columns) = matrix.0.shape();
-    MatMut::from_column_major_slice_mut(&mut out[..rows * columns], rows, columns).copy_from(matrix.0);
+    MatMut::from_column_major_slice_mut(&mut out[..rows * columns], rows, columns)
+        .copy_from(matrix.0);
 }
 
-/// The eigenvalues of a symmetric matrix, falling, each with its unit vector. A vector's largest entry is
-/// positive, which settles its sign. Gives nothing where the matrix is not finite.
+/// The eigenvalues of a symmetric matrix, falling, each with its unit vector. A vector's largest
+/// entry is positive, which settles its sign. Gives nothing where the matrix is not finite.
 pub fn eigen(symmetric: &[f64], size: usize) -> Option<Vec<(f64, Vec<f64>)>> {
     let solved = Mat::from_fn(size, size, |row, column| symmetric[row * size + column])
         .self_adjoint_eigen(faer::Side::Lower)
         .ok()?;
     let pair = |index: usize| {
         let vector = solved.U().col(index);
-        let largest = vector
-            .iter()
-            .fold(0.0, |largest: f64, &entry| if entry.abs() > largest.abs() { entry } else { largest });
-        (solved.S()[index], vector.iter().map(|entry| entry * largest.signum()).collect())
+        let largest = vector.iter().fold(0.0, |largest: f64, &entry| {
+            if entry.abs() > largest.abs() {
+                entry
+            } else {
+                largest
+            }
+        });
+        (
+            solved.S()[index],
+            vector
+                .iter()
+                .map(|entry| entry * largest.signum())
+                .collect(),
+        )
     };
     Some((0..size).rev().map(pair).collect())
 }
@@ -56,9 +77,17 @@ mod tests {
 
     #[test]
     fn products_honour_transposes_and_strides() {
-        let (a, b) = ([1.0, 2.0, 3.0, 4.0, 5.0, 6.0], [1.0, 0.0, 9.0, 2.0, 1.0, 9.0]);
+        let (a, b) = (
+            [1.0, 2.0, 3.0, 4.0, 5.0, 6.0],
+            [1.0, 0.0, 9.0, 2.0, 1.0, 9.0],
+        );
         let mut out = [1.0; 9];
-        multiply(Matrix::new(&a, 2, 3).t(), Matrix::strided(&b, 2, 2, 3), &mut out, 3);
+        multiply(
+            Matrix::new(&a, 2, 3).t(),
+            Matrix::strided(&b, 2, 2, 3),
+            &mut out,
+            3,
+        );
         assert_eq!(out, [9.0, 4.0, 1.0, 12.0, 5.0, 1.0, 15.0, 6.0, 1.0]);
     }
 
@@ -66,6 +95,11 @@ mod tests {
     fn eigenvalues_fall() {
         let pairs = eigen(&[2.0, 1.0, 1.0, 2.0], 2).unwrap();
         assert!((pairs[0].0 - 3.0).abs() < 1e-12 && (pairs[1].0 - 1.0).abs() < 1e-12);
-        assert!(pairs[0].1.iter().all(|entry| (entry - 0.5f64.sqrt()).abs() < 1e-12));
+        assert!(
+            pairs[0]
+                .1
+                .iter()
+                .all(|entry| (entry - 0.5f64.sqrt()).abs() < 1e-12)
+        );
     }
 }

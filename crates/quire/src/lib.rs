@@ -1,101 +1,64 @@
-//! What every stage binary does round its one library call: flags in, exit code out.
+//! Quire turns labelled text into a classifier that people can trust and ship. This crate is its
+//! Rust API and, with the default feature `cli`, its commands. Both run the same code, and a model
+//! that one saves opens in the other.
+//!
+//! ```
+//! use quire::prelude::*;
+//!
+//! let texts = [
+//!     "Refund my card",
+//!     "I was charged twice",
+//!     "The app crashes",
+//!     "It crashes at login",
+//! ];
+//! let documents =
+//!     Documents::new(&texts).with_labels(Labels::single(["billing", "billing", "bug", "bug"]));
+//!
+//! let context = Context::new().threads(2);
+//! let model = Auto::default().fit(&documents, &context)?;
+//! let answers = model.predict(&["My card was charged twice"], &context)?;
+//! assert_eq!(answers.label(0), Some("billing"));
+//! # let folder = tempfile::tempdir().unwrap();
+//! # let path = folder.path().join("model.safetensors");
+//! model.save(path)?;
+//! # Ok::<(), quire::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Hold rows | [`Documents`], [`Labels`] |
+//! | Set threads and memory, watch progress, cancel | [`Context`], [`Event`] |
+//! | Hold out test rows | [`Holdout`] |
+//! | Fit | [`Auto`] or another [`Estimator`] from [`learn`] |
+//! | Choose the features | [`Featurizer`] with settings from [`features`], then [`Estimator::fit_with`] |
+//! | Predict, abstain, explain, save and load | [`Model`] |
+//! | Score, compare and report | [`Scoring`], [`evaluate`], [`report`] |
+//! | Add a member to the stack | [`learn::Learner`], [`learn::Member`] |
+//! | Work with linfa's datasets | [`LinfaEstimator`] |
+//!
+//! Nothing here prints, exits or keeps global state. The `examples` folder has whole programs.
 
-use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+mod linfa_adapter;
 
-use nix::sys::signal::{SigSet, Signal};
-use tables::summary::Summary;
-use tables::{Error, Fault, Result, console, workers};
+pub use linfa_adapter::{LinfaError, LinfaEstimator, LinfaModel};
+pub use quire_core::{
+    AsDocuments, Column, Context, DenseRows, Documents, Encoded, Error, Event, FORMAT_VERSION,
+    Fault, Features, FileKind, Labels, LabelsBuilder, Result, SavedFile, Shape, Side,
+    SourceColumns, SparseBuilder, SparseRow, SparseRows, Step, Tensor, TokenRows,
+};
+pub use quire_evaluate as evaluate;
+pub use quire_evaluate::Scoring;
+pub use quire_features as features;
+pub use quire_features::Featurizer;
+pub use quire_learn as learn;
+pub use quire_learn::{Answers, Auto, Estimator, Model};
+pub use quire_metrics as metrics;
+pub use quire_report as report;
+pub use quire_split as split;
+pub use quire_split::Holdout;
+pub use quire_text as text;
 
-// The stages allocate and free large buffers on every thread, which the system allocator maps afresh each time.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Options of every stage")]
-struct Common {
-    /// How many threads to use; the result is the same on any number [default: all cores]
-    #[arg(long, global = true, value_name = "N", value_parser = tables::flags::count::<1024>)]
-    threads: Option<usize>,
-    /// Print only results, warnings and errors
-    #[arg(long, short, global = true)]
-    quiet: bool,
-    /// Write a JSON record of the run, even one that fails: rows, time, peak memory and fingerprints
-    #[arg(long, global = true, value_name = "FILE")]
-    summary: Option<PathBuf>,
-    /// Print a completion script for this shell, and do nothing else
-    #[arg(long, value_name = "SHELL", exclusive = true)]
-    completions: Option<clap_complete::Shell>,
-}
-
-/// Parses `Args` with the common flags, runs the stage and reports how it ended.
-pub fn run<Args: clap::Parser>(stage: impl FnOnce(Args) -> Result<()>) -> ExitCode {
-    use clap::{Args as _, FromArgMatches};
-    let command = || Common::augment_args(Args::command()).version(env!("CARGO_PKG_VERSION"));
-    let name = command().get_name().to_owned();
-    // A kind is required for anything else, so this flag is looked for first.
-    let lenient = command().subcommand_required(false).try_get_matches();
-    if let Some(&shell) =
-        lenient.as_ref().ok().and_then(|matches| matches.get_one::<clap_complete::Shell>("completions"))
-    {
-        let mut script = Vec::new();
-        clap_complete::generate(shell, &mut command(), &name, &mut script);
-        // clap_complete spells a name with a hyphen in two ways, and bash then finds no flags after a kind.
-        let script = String::from_utf8_lossy(&script)
-            .replace(&name.replace('-', "__subcmd__"), &name.replace('-', "__"));
-        return conclude(console::print(&script));
-    }
-    let matches = command().get_matches();
-    let common = Common::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let args = Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-
-    // Past a limit on file size, a write should fail as on a full disk, and not kill the process.
-    let _ = SigSet::from(Signal::SIGXFSZ).thread_block();
-    console::set_quiet(common.quiet);
-    if std::env::var_os("QUIRE_DEBUG").is_none() {
-        // A panic is reported below, as an error.
-        std::panic::set_hook(Box::new(|_| {}));
-    }
-    let summary = match common
-        .summary
-        .as_deref()
-        .map(|path| Summary::begin(path, &other_arguments(&matches)))
-        .transpose()
-    {
-        Ok(summary) => summary,
-        Err(error) => return conclude(Err(error)),
-    };
-    let outcome = workers::catching(|| {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(common.threads.unwrap_or(0))
-            .build_global()
-            .map_err(Error::internal)?;
-        stage(args)
-    });
-    let stage =
-        Vec::from_iter([name.trim_start_matches("quire-")].into_iter().chain(matches.subcommand_name()))
-            .join(" ");
-    let recorded = summary.map_or(Ok(()), |summary| summary.end(&stage, &outcome));
-    conclude(outcome.and(recorded))
-}
-
-/// Every value on the command line but the summary's own, with the name of its flag.
-fn other_arguments(matches: &clap::ArgMatches) -> Vec<(&str, &Path)> {
-    let ids = matches.ids().map(clap::Id::as_str).filter(|&id| id != "summary");
-    let values = ids.flat_map(|id| {
-        matches.try_get_raw(id).ok().flatten().into_iter().flatten().map(move |value| (id, Path::new(value)))
-    });
-    values.chain(matches.subcommand().into_iter().flat_map(|(_, inner)| other_arguments(inner))).collect()
-}
-
-fn conclude(outcome: Result<()>) -> ExitCode {
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            if error.fault != Fault::ClosedPipe {
-                console::to_stderr(&format!("error: {error}"));
-            }
-            error.fault.exit_code().into()
-        }
-    }
+/// What most programs need.
+pub mod prelude {
+    pub use crate::{Auto, Context, Documents, Estimator, Holdout, Labels, Model, Scoring};
 }

@@ -1,16 +1,12 @@
 //! Splits by time, reading dates as people spell them.
 
-use arrow_array::cast::AsArray;
-use arrow_array::types::Float64Type;
-use arrow_schema::DataType;
 use chrono::format::{Parsed, StrftimeItems, parse_and_remainder};
 use chrono::{DateTime, NaiveTime};
-use tables::console::{self, counted};
-use tables::{Error, Result, Table, columns};
 
 use crate::draw::part_at;
 
-/// Spellings that mean one thing wherever they are written. A two-digit year is tried before a longer one.
+/// Spellings that mean one thing wherever they are written. A two-digit year is tried before a
+/// longer one.
 const CLEAR_DATES: [&str; 10] = [
     "%Y-%m-%d",
     "%Y/%m/%d",
@@ -23,66 +19,37 @@ const CLEAR_DATES: [&str; 10] = [
     "%d-%B-%Y",
     "%A, %B %d, %Y",
 ];
-const DAY_FIRST: [&str; 6] = ["%d/%m/%y", "%d/%m/%Y", "%d-%m-%y", "%d-%m-%Y", "%d.%m.%y", "%d.%m.%Y"];
+const DAY_FIRST: [&str; 6] = [
+    "%d/%m/%y", "%d/%m/%Y", "%d-%m-%y", "%d-%m-%Y", "%d.%m.%y", "%d.%m.%Y",
+];
 const MONTH_FIRST: [&str; 4] = ["%m/%d/%y", "%m/%d/%Y", "%m-%d-%y", "%m-%d-%Y"];
 const TIMES: [&str; 4] = ["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 
 /// The part of each of `chosen`: the earliest rows first, and rows of one moment together.
-pub(crate) fn latest_last(
-    table: &Table,
-    column: &str,
-    format: Option<&str>,
-    chosen: &[usize],
-    shares: &[f64],
-) -> Result<Vec<u8>> {
-    let times = read(table, column, format)?;
-    let mut dated: Vec<(f64, usize)> =
-        chosen.iter().enumerate().filter_map(|(index, &row)| Some((times[row]?, index))).collect();
-    if dated.len() < chosen.len() {
-        console::warn(format!(
-            "{} without a time in \"{column}\" went to train",
-            counted(chosen.len() - dated.len(), "row")
-        ));
-    }
+/// Rows without a time go to the first part.
+pub fn latest_last(times: &[Option<f64>], chosen: &[usize], shares: &[f64]) -> Vec<u8> {
+    let mut dated: Vec<(f64, usize)> = chosen
+        .iter()
+        .enumerate()
+        .filter_map(|(index, &row)| Some((times[row]?, index)))
+        .collect();
     dated.sort_by(|a, b| a.0.total_cmp(&b.0));
     let (mut parts, mut earlier) = (vec![0; chosen.len()], 0);
     for moment in dated.chunk_by(|a, b| a.0 == b.0) {
         let middle = (earlier as f64 + moment.len() as f64 / 2.0) / dated.len() as f64;
-        let part = if earlier == 0 { 0 } else { part_at(middle, shares) };
+        let part = if earlier == 0 {
+            0
+        } else {
+            part_at(middle, shares)
+        };
         moment.iter().for_each(|&(_, index)| parts[index] = part);
         earlier += moment.len();
     }
-    Ok(parts)
-}
-
-fn read(table: &Table, column: &str, format: Option<&str>) -> Result<Vec<Option<f64>>> {
-    let data_type = table.schema.field_with_name(column)?.data_type();
-    if data_type.is_numeric() || data_type.is_temporal() {
-        let numbers = table.scan(&[column], |batch| {
-            let values = columns::get(&batch, column)?;
-            let values =
-                if data_type.is_temporal() { &arrow_cast::cast(values, &DataType::Int64)? } else { values };
-            let numbers = arrow_cast::cast(values, &DataType::Float64)?;
-            Ok(numbers
-                .as_primitive::<Float64Type>()
-                .iter()
-                .map(|time| time.filter(|time| !time.is_nan()))
-                .collect::<Vec<_>>())
-        });
-        return Ok(numbers?.concat());
-    }
-    let cells = table.strings(column)?;
-    let cells: Vec<Option<&str>> =
-        cells.iter().flatten().map(|cell| cell.map(str::trim).filter(|cell| !cell.is_empty())).collect();
-    parse_column(&cells, format).map_err(|(row, cause)| {
-        let place = format!("{}, row {}", table.name(), row + 1);
-        Error::data(format!("{place}: \"{}\" in column \"{column}\" {cause}", cells[row].unwrap_or_default()))
-            .hint("give the spelling with --time-format, such as %d/%m/%Y or %m/%d/%Y")
-    })
+    parts
 }
 
 /// Seconds or plain numbers; or the row that cannot be read, and why.
-fn parse_column(
+pub fn parse_times(
     cells: &[Option<&str>],
     format: Option<&str>,
 ) -> Result<Vec<Option<f64>>, (usize, &'static str)> {
@@ -94,21 +61,32 @@ fn parse_column(
             .collect()
     };
     if let Some(format) = format {
-        return read_all(&|cell| seconds(cell, format)).map_err(|row| (row, "does not match --time-format"));
+        return read_all(&|cell| seconds(cell, format))
+            .map_err(|row| (row, "does not match --time-format"));
     }
     // 12.2023 comes before 01.2024, though it is the larger number.
     let month = |cell: &str| {
         seconds(&format!("1.{}", cell.replace(['/', '-'], ".")), "%d.%m.%Y")
             .or_else(|| seconds(&format!("{cell}-01"), "%Y-%m-%d"))
     };
-    if let Ok(months) = read_all(&|cell| month(cell).filter(|seconds| (-2.3e9..4.2e9).contains(seconds))) {
+    if let Ok(months) =
+        read_all(&|cell| month(cell).filter(|seconds| (-2.3e9..4.2e9).contains(seconds)))
+    {
         return Ok(months);
     }
     let as_numbers = read_all(&|cell| cell.parse().ok().filter(|number: &f64| number.is_finite()));
     let with = |order: &[&str]| {
         read_all(&|cell| {
-            let mailed = || DateTime::parse_from_rfc2822(cell).ok().map(|moment| moment.timestamp() as f64);
-            order.iter().chain(&CLEAR_DATES).find_map(|format| seconds(cell, format)).or_else(mailed)
+            let mailed = || {
+                DateTime::parse_from_rfc2822(cell)
+                    .ok()
+                    .map(|moment| moment.timestamp() as f64)
+            };
+            order
+                .iter()
+                .chain(&CLEAR_DATES)
+                .find_map(|format| seconds(cell, format))
+                .or_else(mailed)
         })
     };
     match as_numbers {
@@ -120,7 +98,10 @@ fn parse_column(
                 .position(|(a, b)| a != b)
                 .map_or(Ok(b), |row| Err((row, "could be day first or month first"))),
             (Ok(times), _) | (_, Ok(times)) => Ok(times),
-            (Err(a), Err(b)) => Err((a.max(b).max(not_a_number), "is not a date or number like the others")),
+            (Err(a), Err(b)) => Err((
+                a.max(b).max(not_a_number),
+                "is not a date or number like the others",
+            )),
         },
     }
 }
@@ -129,10 +110,15 @@ fn parse_column(
 fn seconds(cell: &str, format: &str) -> Option<f64> {
     let mut parsed = Parsed::new();
     let rest = parse_and_remainder(&mut parsed, cell, StrftimeItems::new(format)).ok()?;
-    let date = parsed.to_naive_date().ok().filter(|date| chrono::Datelike::year(date) >= 1000)?;
+    let date = parsed
+        .to_naive_date()
+        .ok()
+        .filter(|date| chrono::Datelike::year(date) >= 1000)?;
     let (time, zone) = match rest.strip_prefix(['T', ' ', ',']).map(str::trim_start) {
         None if rest.is_empty() => (parsed.to_naive_time().unwrap_or(NaiveTime::MIN), ""),
-        rest => TIMES.iter().find_map(|format| NaiveTime::parse_and_remainder(rest?, format).ok())?,
+        rest => TIMES
+            .iter()
+            .find_map(|format| NaiveTime::parse_and_remainder(rest?, format).ok())?,
     };
     if !["", "Z", "UTC", "GMT"].contains(&zone.trim()) {
         chrono::format::parse(&mut parsed, zone.trim(), StrftimeItems::new("%#z")).ok()?;
@@ -145,11 +131,11 @@ fn seconds(cell: &str, format: &str) -> Option<f64> {
 
 #[cfg(test)]
 mod tests {
-    use super::parse_column;
+    use super::parse_times;
 
     fn parse(cells: &[&str]) -> Result<Vec<f64>, (usize, &'static str)> {
         let cells: Vec<_> = cells.iter().copied().map(Some).collect();
-        Ok(parse_column(&cells, None)?.into_iter().flatten().collect())
+        Ok(parse_times(&cells, None)?.into_iter().flatten().collect())
     }
 
     #[test]
@@ -169,13 +155,22 @@ mod tests {
             "2024-03-15T00:00:00.000Z",
         ];
         // `date -u -d 2024-03-15 +%s`
-        assert_eq!(parse(&spellings), Ok(vec![1_710_460_800.0; spellings.len()]));
+        assert_eq!(
+            parse(&spellings),
+            Ok(vec![1_710_460_800.0; spellings.len()])
+        );
     }
 
     #[test]
     fn the_column_settles_the_order_or_is_refused() {
-        assert_eq!(parse(&["01/02/2024", "01/13/2024"]), parse(&["2024-01-02", "2024-01-13"]));
-        assert_eq!(parse(&["01/01/2024", "01/02/2024"]), Err((1, "could be day first or month first")));
+        assert_eq!(
+            parse(&["01/02/2024", "01/13/2024"]),
+            parse(&["2024-01-02", "2024-01-13"])
+        );
+        assert_eq!(
+            parse(&["01/01/2024", "01/02/2024"]),
+            Err((1, "could be day first or month first"))
+        );
         assert_eq!(
             parse(&["12.2023", "1/2024", "2024-02"]),
             parse(&["2023-12-01", "2024-01-01", "2024-02-01"])

@@ -4,16 +4,18 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::Float64Type;
-use arrow_array::{Array, ArrayRef, ListArray, RecordBatch, RecordBatchOptions, StringArray, new_null_array};
+use arrow_array::{
+    Array, ArrayRef, ListArray, RecordBatch, RecordBatchOptions, StringArray, new_null_array,
+};
 use arrow_buffer::OffsetBuffer;
+use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_cast::{CastOptions, cast, cast_with_options};
 use arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef};
 use indexmap::IndexMap;
-
-use crate::{Error, Result};
+use quire_core::{Error, Result, Shape};
 
 pub const ID: &str = "id";
-pub const TEXT: &str = "text";
+pub const TEXT: &str = quire_core::TEXT;
 pub const LABEL: &str = "label";
 pub const LABELS: &str = "labels";
 pub const GROUP: &str = "group";
@@ -33,16 +35,33 @@ pub const SCORE: &str = "score";
 
 /// `features`, or a view such as `features_words`.
 pub fn is_features(name: &str) -> bool {
-    name.strip_prefix(FEATURES).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'))
+    name.strip_prefix(FEATURES)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('_'))
 }
 
 /// Whether a column has both the name and the shape of features.
 pub fn holds_features(field: &Field) -> bool {
-    is_features(field.name()) && crate::Shape::of(field.data_type()).is_some()
+    is_features(field.name()) && shape_of(field.data_type()).is_some()
+}
+
+/// The shape of features that a column of this type can hold.
+pub fn shape_of(data_type: &DataType) -> Option<Shape> {
+    match data_type {
+        DataType::Struct(fields) if fields.find("indices").and(fields.find("values")).is_some() => {
+            Some(Shape::Sparse)
+        }
+        DataType::List(item) if item.data_type().is_floating() => Some(Shape::Dense),
+        DataType::List(item) if item.data_type().is_integer() => Some(Shape::Sequence),
+        _ => None,
+    }
 }
 
 pub fn names(schema: &Schema) -> Vec<&str> {
-    schema.fields().iter().map(|field| field.name().as_str()).collect()
+    schema
+        .fields()
+        .iter()
+        .map(|field| field.name().as_str())
+        .collect()
 }
 
 pub fn element(data_type: DataType) -> FieldRef {
@@ -54,7 +73,12 @@ pub fn list_of(data_type: DataType) -> DataType {
 }
 
 pub fn list(offsets: OffsetBuffer<i32>, values: impl Array + 'static) -> ArrayRef {
-    Arc::new(ListArray::new(element(values.data_type().clone()), offsets, Arc::new(values), None))
+    Arc::new(ListArray::new(
+        element(values.data_type().clone()),
+        offsets,
+        Arc::new(values),
+        None,
+    ))
 }
 
 /// A list-of-string column, from rows that may be null.
@@ -63,7 +87,8 @@ pub fn string_lists<S: AsRef<str>>(
 ) -> ArrayRef {
     use arrow_array::builder::{ListBuilder, StringBuilder};
     let mut lists = ListBuilder::new(StringBuilder::new()).with_field(element(DataType::Utf8));
-    rows.into_iter().for_each(|row| lists.append_option(row.map(|row| row.into_iter().map(Some))));
+    rows.into_iter()
+        .for_each(|row| lists.append_option(row.map(|row| row.into_iter().map(Some))));
     Arc::new(lists.finish())
 }
 
@@ -81,7 +106,10 @@ fn plain(data_type: &DataType) -> DataType {
         Dictionary(_, values) => plain(values),
         List(item) | LargeList(item) | FixedSizeList(item, _) => list_of(plain(item.data_type())),
         Struct(fields) => Struct(
-            fields.iter().map(|field| Field::new(field.name(), plain(field.data_type()), true)).collect(),
+            fields
+                .iter()
+                .map(|field| Field::new(field.name(), plain(field.data_type()), true))
+                .collect(),
         ),
         other => other.clone(),
     }
@@ -116,7 +144,10 @@ pub fn union(schemas: impl IntoIterator<Item = Schema>) -> SchemaRef {
         }
     }
     Arc::new(Schema::new(
-        types.iter().map(|(name, found)| Field::new(name, plain(found), true)).collect::<Vec<_>>(),
+        types
+            .iter()
+            .map(|(name, found)| Field::new(name, plain(found), true))
+            .collect::<Vec<_>>(),
     ))
 }
 
@@ -125,12 +156,21 @@ pub fn conform(batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch> {
     let column = |field: &FieldRef| match batch.column_by_name(field.name()) {
         None => Ok(new_null_array(field.data_type(), batch.num_rows())),
         Some(column) if column.data_type() == field.data_type() => Ok(column.clone()),
-        Some(column) => {
-            cast_with_options(column, field.data_type(), &CastOptions { safe: false, ..Default::default() })
-                .map_err(|cause| Error::data(format!("column \"{}\": {cause}", field.name())))
-        }
+        Some(column) => cast_with_options(
+            column,
+            field.data_type(),
+            &CastOptions {
+                safe: false,
+                ..Default::default()
+            },
+        )
+        .map_err(|cause| Error::data(format!("column \"{}\": {cause}", field.name()))),
     };
-    assemble(schema.clone(), schema.fields().iter().map(column).collect::<Result<_>>()?, batch.num_rows())
+    assemble(
+        schema.clone(),
+        schema.fields().iter().map(column).collect::<Result<_>>()?,
+        batch.num_rows(),
+    )
 }
 
 fn assemble(schema: SchemaRef, columns: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
@@ -157,20 +197,27 @@ pub fn with<'a>(
     base: &'a RecordBatch,
     added: impl IntoIterator<Item = (&'a str, ArrayRef)>,
 ) -> Result<RecordBatch> {
-    let existing = names(base.schema_ref()).into_iter().zip(base.columns().iter().cloned());
-    batch(base.num_rows(), existing.chain(added).collect::<IndexMap<_, _>>())
+    let existing = names(base.schema_ref())
+        .into_iter()
+        .zip(base.columns().iter().cloned());
+    batch(
+        base.num_rows(),
+        existing.chain(added).collect::<IndexMap<_, _>>(),
+    )
 }
 
 pub fn get<'a>(batch: &'a RecordBatch, name: &str) -> Result<&'a ArrayRef> {
-    batch.column_by_name(name).ok_or_else(|| Error::data(format!("there is no column \"{name}\"")))
+    batch
+        .column_by_name(name)
+        .ok_or_else(|| Error::data(format!("there is no column \"{name}\"")))
 }
 
 pub fn strings(batch: &RecordBatch, name: &str) -> Result<StringArray> {
     to_strings(get(batch, name)?).map_err(|error| error.within(format!("column \"{name}\"")))
 }
 
-/// Values as a person would write them. pandas stores whole numbers with gaps as floats, so 5.0 is `5`
-/// and NaN is null.
+/// Values as a person would write them. pandas stores whole numbers with gaps as floats, so 5.0 is
+/// `5` and NaN is null.
 pub fn to_strings(column: &ArrayRef) -> Result<StringArray> {
     if column.data_type().is_nested() {
         return Err(Error::data(format!(
@@ -178,16 +225,40 @@ pub fn to_strings(column: &ArrayRef) -> Result<StringArray> {
             type_name(column.data_type())
         )));
     }
-    let strict = CastOptions { safe: false, ..Default::default() };
-    let strings = cast_with_options(column, &DataType::Utf8, &strict)?.as_string::<i32>().clone();
+    let strict = CastOptions {
+        safe: false,
+        ..Default::default()
+    };
+    let strings = cast_with_options(column, &DataType::Utf8, &strict)?
+        .as_string::<i32>()
+        .clone();
     if !column.data_type().is_floating() {
         return Ok(strings);
     }
     let numbers = cast(column, &DataType::Float64)?;
-    let values = strings.iter().zip(numbers.as_primitive::<Float64Type>().values());
+    let values = strings
+        .iter()
+        .zip(numbers.as_primitive::<Float64Type>().values());
     Ok(values
-        .map(|(text, number)| text.filter(|_| !number.is_nan()).map(|t| t.strip_suffix(".0").unwrap_or(t)))
+        .map(|(text, number)| {
+            text.filter(|_| !number.is_nan())
+                .map(|t| t.strip_suffix(".0").unwrap_or(t))
+        })
         .collect())
+}
+
+/// What `read` makes of each value of a column of any type, spelled out. A null is empty.
+pub fn spelled<T>(column: &ArrayRef, read: impl Fn(&str) -> T) -> Result<Vec<T>> {
+    let (formatter, mut value) = (
+        ArrayFormatter::try_new(column, &FormatOptions::new())?,
+        String::new(),
+    );
+    let spell = |row| {
+        value.clear();
+        formatter.value(row).write(&mut value)?;
+        Ok(read(&value))
+    };
+    (0..column.len()).map(spell).collect()
 }
 
 /// The texts of a batch, a null as the empty text.
@@ -207,14 +278,21 @@ impl TextLists {
         let lists = column.as_list_opt::<i32>();
         let strings = to_strings(lists.map_or(column, |lists| lists.values()))
             .map_err(|error| error.within(format!("column \"{name}\"")))?;
-        Ok(Self { strings, offsets: lists.map(|lists| lists.offsets().clone()) })
+        Ok(Self {
+            strings,
+            offsets: lists.map(|lists| lists.offsets().clone()),
+        })
     }
 
     /// A row's texts, without nulls.
     pub fn of(&self, row: usize) -> Vec<&str> {
-        let cells =
-            self.offsets.as_ref().map_or(row..row + 1, |ends| ends[row] as usize..ends[row + 1] as usize);
-        cells.filter(|&cell| self.strings.is_valid(cell)).map(|cell| self.strings.value(cell)).collect()
+        let cells = self.offsets.as_ref().map_or(row..row + 1, |ends| {
+            ends[row] as usize..ends[row + 1] as usize
+        });
+        cells
+            .filter(|&cell| self.strings.is_valid(cell))
+            .map(|cell| self.strings.value(cell))
+            .collect()
     }
 }
 
@@ -223,9 +301,16 @@ pub fn struct_lists<const N: usize>(
     lengths: impl IntoIterator<Item = usize>,
     fields: [(&str, ArrayRef); N],
 ) -> ArrayRef {
-    let fields =
-        fields.map(|(name, values)| (Arc::new(Field::new(name, values.data_type().clone(), true)), values));
-    list(OffsetBuffer::from_lengths(lengths), arrow_array::StructArray::from(fields.to_vec()))
+    let fields = fields.map(|(name, values)| {
+        (
+            Arc::new(Field::new(name, values.data_type().clone(), true)),
+            values,
+        )
+    });
+    list(
+        OffsetBuffer::from_lengths(lengths),
+        arrow_array::StructArray::from(fields.to_vec()),
+    )
 }
 
 /// A type in the words of the manual.
@@ -236,48 +321,13 @@ pub fn type_name(data_type: &DataType) -> String {
         DataType::Struct(fields) => {
             format!(
                 "struct of {}",
-                fields.iter().map(|field| field.name().as_str()).collect::<Vec<_>>().join(", ")
+                fields
+                    .iter()
+                    .map(|field| field.name().as_str())
+                    .collect::<Vec<_>>()
+                    .join(", ")
             )
         }
         other => other.to_string().to_lowercase(),
     }
-}
-
-/// Cuts batches into pieces of about `budget`, where a row costs its strings' bytes plus `row_cost`.
-/// Stages that widen rows use it to bound their row groups, and to give every thread some work.
-pub fn cut_by_text(batches: crate::Batches, budget: usize, row_cost: usize) -> crate::Batches {
-    Box::new(batches.flat_map(move |batch| match batch {
-        Err(error) => vec![Err(error)],
-        Ok(batch) => {
-            let texts: Vec<_> = batch.columns().iter().filter_map(text_lengths).collect();
-            let (mut pieces, mut start, mut cost) = (Vec::new(), 0, 0);
-            for row in 0..batch.num_rows() {
-                cost += row_cost + texts.iter().map(|lengths| lengths[row] as usize).sum::<usize>();
-                if cost >= budget || row + 1 == batch.num_rows() {
-                    pieces.push(Ok(batch.slice(start, row + 1 - start)));
-                    (start, cost) = (row + 1, 0);
-                }
-            }
-            pieces
-        }
-    }))
-}
-
-/// The bytes of text in each row of a column of strings, or of lists of them.
-pub fn text_lengths(column: &ArrayRef) -> Option<Vec<i32>> {
-    let lists = column.as_list_opt::<i32>();
-    let ends = lists.map_or(column, |lists| lists.values()).as_string_opt::<i32>()?.offsets();
-    let end = |row: usize| ends[lists.map_or(row, |lists| lists.offsets()[row] as usize)];
-    Some((0..column.len()).map(|row| end(row + 1) - end(row)).collect())
-}
-
-/// Pairs each batch with the number of rows before it.
-pub fn numbered(batches: crate::Batches) -> impl Iterator<Item = Result<(RecordBatch, usize)>> + Send {
-    let mut rows = 0;
-    batches.map(move |batch| {
-        let batch = batch?;
-        rows += batch.num_rows();
-        let start = rows - batch.num_rows();
-        Ok((batch, start))
-    })
 }

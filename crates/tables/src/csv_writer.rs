@@ -3,8 +3,9 @@
 use arrow_array::{Array, RecordBatch};
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_schema::Schema;
+use quire_core::{Error, Result};
 
-use crate::{Error, Result, columns};
+use crate::columns;
 
 /// Who will open the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,15 +25,21 @@ pub(crate) struct CsvRows {
 impl CsvRows {
     pub fn header(&self, schema: &Schema) -> Result<Vec<u8>> {
         let mut writer = self.writer();
-        columns::names(schema).into_iter().try_for_each(|name| self.put(&mut writer, name))?;
-        writer.write_record(None::<&[u8]>).map_err(Error::internal)?;
+        columns::names(schema)
+            .into_iter()
+            .try_for_each(|name| self.put(&mut writer, name))?;
+        writer
+            .write_record(None::<&[u8]>)
+            .map_err(Error::internal)?;
         writer.into_inner().map_err(Error::internal)
     }
 
     pub fn rows(&self, batch: &RecordBatch) -> Result<Vec<u8>> {
         let options = FormatOptions::new();
-        let formatters =
-            batch.columns().iter().map(|column| ArrayFormatter::try_new(column as &dyn Array, &options));
+        let formatters = batch
+            .columns()
+            .iter()
+            .map(|column| ArrayFormatter::try_new(column as &dyn Array, &options));
         let formatters = formatters.collect::<Result<Vec<_>, _>>()?;
         let (mut writer, mut cell) = (self.writer(), String::new());
         for row in 0..batch.num_rows() {
@@ -41,13 +48,17 @@ impl CsvRows {
                 formatter.value(row).write(&mut cell)?;
                 self.put(&mut writer, &cell)?;
             }
-            writer.write_record(None::<&[u8]>).map_err(Error::internal)?;
+            writer
+                .write_record(None::<&[u8]>)
+                .map_err(Error::internal)?;
         }
         writer.into_inner().map_err(Error::internal)
     }
 
     fn writer(&self) -> csv::Writer<Vec<u8>> {
-        csv::WriterBuilder::new().delimiter(self.delimiter).from_writer(Vec::new())
+        csv::WriterBuilder::new()
+            .delimiter(self.delimiter)
+            .from_writer(Vec::new())
     }
 
     fn put(&self, writer: &mut csv::Writer<Vec<u8>>, cell: &str) -> Result<()> {
@@ -63,9 +74,13 @@ impl CsvRows {
 fn is_formula(cell: &str) -> bool {
     let is_number = || {
         cell.parse::<f64>().is_ok_and(f64::is_finite)
-            || cell.replacen(',', ".", 1).parse::<f64>().is_ok_and(f64::is_finite)
+            || cell
+                .replacen(',', ".", 1)
+                .parse::<f64>()
+                .is_ok_and(f64::is_finite)
     };
-    cell.starts_with(['\t', '\r']) || cell.trim_start().starts_with(['=', '+', '-', '@']) && !is_number()
+    cell.starts_with(['\t', '\r'])
+        || cell.trim_start().starts_with(['=', '+', '-', '@']) && !is_number()
 }
 
 #[cfg(test)]

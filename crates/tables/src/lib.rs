@@ -1,33 +1,58 @@
-//! What every stage shares: the table contract, saved files, errors and whole-or-nothing output.
+//! The tables that stages hand each other: Parquet files and Arrow streams, and what they say of
+//! themselves.
+//!
+//! A [`Table`] reads a file or a folder of parts, whoever wrote it, and checks the seal of one that
+//! Quire wrote. A [`TableWriter`] encodes batches on all threads, in any [`Format`]. An [`Output`]
+//! appears whole or not at all. All three work within a [`Job`], which keeps outputs off inputs and
+//! counts rows.
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use arrow_array::{ArrayRef, StringArray};
+//! use quire_tables::{Job, Metadata, Table, TableWriter, columns};
+//!
+//! let (folder, job) = (tempfile::tempdir().unwrap(), Job::default());
+//! let path = folder.path().join("docs.parquet");
+//! let batch = columns::batch(
+//!     1,
+//!     [(
+//!         "text",
+//!         Arc::new(StringArray::from(vec!["Hello"])) as ArrayRef,
+//!     )],
+//! )?;
+//! let mut writer = TableWriter::create(&path, &batch.schema(), Metadata::default(), &job)?;
+//! writer.write_batch(&batch)?;
+//! writer.finish()?.commit()?;
+//! assert_eq!(Table::open(&path, &job)?.rows(), 1);
+//! # Ok::<(), quire_core::Error>(())
+//! ```
 
+mod add_column;
+mod batches;
 pub mod columns;
-pub mod console;
+mod contract;
 mod csv_writer;
-mod error;
-mod features;
+mod destination;
+pub mod features;
 pub mod files;
-pub mod flags;
-mod labels;
-pub mod memory;
+mod job;
 mod metadata;
+mod output;
 mod parquet_writer;
 mod parts;
 mod pipe;
 mod reader;
-pub mod saved;
 mod seal;
-mod side;
-pub mod summary;
-mod tensor;
 pub mod workers;
 mod writer;
 
-pub use error::{Error, Fault, IoContext, Result, closest};
-pub use features::{DenseRows, Features, Row, Shape, SparseBuilder, SparseRows, TokenRows};
-pub use labels::Labels;
-pub use metadata::{FORMAT_VERSION, FeaturizerStamp, Metadata, SourceColumns, Step};
+pub use batches::{Batches, cut_by_text, numbered};
+pub use contract::labels_of;
+pub use destination::{Destination, required};
+pub use job::{Account, Job};
+pub use metadata::{Content, FeaturizerStamp, Metadata};
+pub use output::{Output, also_in_use, commit_all};
 pub use pipe::ArrowStream;
-pub use reader::{Batches, Table};
-pub use side::Side;
-pub use tensor::Tensor;
-pub use writer::{Destination, Format, TableWriter};
+pub use reader::Table;
+pub use writer::{Format, TableWriter};

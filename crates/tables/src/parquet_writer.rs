@@ -15,10 +15,11 @@ use parquet::errors::ParquetError;
 use parquet::file::metadata::{KeyValue, RowGroupMetaData};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
+use quire_core::{Error, Fingerprint, IoContext, Result, format};
 
-use crate::files::{Fingerprint, Output};
+use crate::output::Output;
 use crate::seal::{self, Seal};
-use crate::{Error, IoContext, Metadata, Result, columns, metadata};
+use crate::{Metadata, columns};
 
 /// Level 1 saves more on prose, but takes longer than all the rest of ingest.
 const ZSTD_LEVEL: i32 = -5;
@@ -41,20 +42,34 @@ pub(crate) type RowGroup = Vec<ArrowColumnChunk>;
 impl ParquetFile {
     pub fn create(output: Output, schema: &SchemaRef) -> Result<(Self, RowGroupEncoder)> {
         let path = output.path().to_owned();
-        let sink = Sealing { output, written: Fingerprint::default(), footer: None };
+        let sink = Sealing {
+            output,
+            written: Fingerprint::default(),
+            footer: None,
+        };
         let open = || {
-            let options =
-                ArrowWriterOptions::new().with_skip_arrow_metadata(true).with_properties(properties(schema)?);
-            ArrowWriter::try_new_with_options(sink, schema.clone(), options)?.into_serialized_writer()
+            let options = ArrowWriterOptions::new()
+                .with_skip_arrow_metadata(true)
+                .with_properties(properties(schema)?);
+            ArrowWriter::try_new_with_options(sink, schema.clone(), options)?
+                .into_serialized_writer()
         };
         let (file, factory) = open().map_err(|cause| failure(&path, cause))?;
-        Ok((Self { path: path.clone(), file }, RowGroupEncoder { path, factory }))
+        Ok((
+            Self {
+                path: path.clone(),
+                file,
+            },
+            RowGroupEncoder { path, factory },
+        ))
     }
 
     pub fn append(&mut self, chunks: RowGroup) -> Result<()> {
         let append = || {
             let mut group = self.file.next_row_group()?;
-            chunks.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
+            chunks
+                .into_iter()
+                .try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
             group.close().map(drop)
         };
         append().map_err(|cause| failure(&self.path, cause))
@@ -85,7 +100,9 @@ impl ParquetFile {
                     },
                 )?;
             }
-            chunks.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
+            chunks
+                .into_iter()
+                .try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
             group.close().map(drop)
         };
         append().map_err(|cause| failure(&self.path, cause))
@@ -93,12 +110,19 @@ impl ParquetFile {
 
     pub fn finish(mut self, metadata: &Metadata) -> Result<Output> {
         self.file.flush().writing(&self.path)?;
-        let mut description = metadata::versioned(metadata);
+        let mut description = format::versioned(metadata);
         description[seal::KEY] = serde_json::json!(Seal::blank(self.file.bytes_written() as u64));
         self.file.inner_mut().footer = Some(Vec::new());
-        self.file.append_key_value_metadata(KeyValue::new(metadata::KEY.into(), description.to_string()));
-        let Sealing { mut output, written, footer } =
-            self.file.into_inner().map_err(|cause| failure(&self.path, cause))?;
+        self.file
+            .append_key_value_metadata(KeyValue::new(format::KEY.into(), description.to_string()));
+        let Sealing {
+            mut output,
+            written,
+            footer,
+        } = self
+            .file
+            .into_inner()
+            .map_err(|cause| failure(&self.path, cause))?;
         let mut footer = footer.unwrap_or_default();
         Seal::fill(&written, &mut footer);
         output.put(&footer)?;
@@ -111,10 +135,17 @@ impl RowGroupEncoder {
     pub fn encode(&self, batch: &RecordBatch, first: usize) -> Result<RowGroup> {
         let encode = || {
             // The row group's index matters only to encryption.
-            let mut writers = self.factory.create_column_writers(0)?.into_iter().skip(first);
+            let mut writers = self
+                .factory
+                .create_column_writers(0)?
+                .into_iter()
+                .skip(first);
             let mut chunks = Vec::new();
             for (field, column) in batch.schema_ref().fields().iter().zip(batch.columns()) {
-                for (leaf, mut writer) in compute_leaves(field, column)?.into_iter().zip(writers.by_ref()) {
+                for (leaf, mut writer) in compute_leaves(field, column)?
+                    .into_iter()
+                    .zip(writers.by_ref())
+                {
                     writer.write(&leaf)?;
                     chunks.push(writer.close()?);
                 }
@@ -134,12 +165,23 @@ fn properties(schema: &Schema) -> Result<WriterProperties, ParquetError> {
         .set_statistics_enabled(EnabledStatistics::None)
         .set_offset_index_disabled(true)
         .set_write_batch_size(1 << 13);
-    for leaf in ArrowSchemaConverter::new().with_coerce_types(true).convert(schema)?.columns() {
+    for leaf in ArrowSchemaConverter::new()
+        .with_coerce_types(true)
+        .convert(schema)?
+        .columns()
+    {
         let name = leaf.path().parts()[0].as_str();
         if columns::is_features(name) || name == columns::PROBABILITIES {
             let fastest = Compression::ZSTD(ZstdLevel::try_new(ZSTD_LEVEL_OF_FEATURES)?);
             properties = properties.set_column_compression(leaf.path().clone(), fastest);
-        } else if [columns::LABEL, columns::LABELS, columns::SPLIT, columns::PREDICTED].contains(&name) {
+        } else if [
+            columns::LABEL,
+            columns::LABELS,
+            columns::SPLIT,
+            columns::PREDICTED,
+        ]
+        .contains(&name)
+        {
             properties = properties.set_column_dictionary_enabled(leaf.path().clone(), true);
         }
     }
@@ -151,9 +193,10 @@ fn failure(path: &Path, cause: ParquetError) -> Error {
         ParquetError::External(inner) if let Some(cause) = inner.downcast_ref() => {
             Error::io("write", path, cause)
         }
-        ParquetError::NYI(_) | ParquetError::ArrowError(_) => {
-            Error::data(format!("a column cannot be stored in {}: {cause}", path.display()))
-        }
+        ParquetError::NYI(_) | ParquetError::ArrowError(_) => Error::data(format!(
+            "a column cannot be stored in {}: {cause}",
+            path.display()
+        )),
         _ => Error::io("write", path, &io::Error::other(cause)),
     }
 }

@@ -10,16 +10,15 @@ use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
 };
-
 use parquet::file::metadata::RowGroupMetaData;
+use quire_core::{Error, Fault, Fingerprint, IoContext, Result, catching, format};
 
-use crate::files::{self, Fingerprint};
-use crate::metadata::{self, damaged};
+use crate::job::Job;
 use crate::seal::{self, Seal};
-use crate::workers::catching;
-use crate::{Batches, Error, Fault, IoContext, Metadata, Result, columns};
+use crate::{Batches, Metadata, columns, metadata};
 
-/// Roughly the most that one batch holds once decoded. Small enough that one row group feeds several threads.
+/// Roughly the most that one batch holds once decoded. Small enough that one row group feeds
+/// several threads.
 const BATCH_BYTES: i64 = 3 << 20;
 const BATCH_ROWS: i64 = 1 << 16;
 
@@ -34,23 +33,38 @@ pub(crate) struct Part {
 
 impl Part {
     /// Opens `path`, which is `root` or lies under it.
-    pub fn open(root: &Path, path: &Path) -> Result<Self> {
-        let mut file = files::open(path)?;
+    pub fn open(root: &Path, path: &Path, job: &Job) -> Result<Self> {
+        let mut file = job.open(path)?;
         let mut magic = Vec::new();
-        file.by_ref().take(4).read_to_end(&mut magic).and_then(|_| file.rewind()).reading(path)?;
+        file.by_ref()
+            .take(4)
+            .read_to_end(&mut magic)
+            .and_then(|_| file.rewind())
+            .reading(path)?;
         if magic != b"PAR1" {
-            let cause = if magic.is_empty() { "is empty" } else { "is not a Parquet file" };
+            let cause = if magic.is_empty() {
+                "is empty"
+            } else {
+                "is not a Parquet file"
+            };
             return Err(Error::data(format!("{} {cause}", path.display())).hint(
-                "this stage reads Parquet; `quire-ingest table FILE -o docs.parquet` converts other tables",
+                "this stage reads Parquet; `quire-ingest table FILE -o docs.parquet` converts \
+                 other tables",
             ));
         }
-        // Without the writer's Arrow hints, large, view, dictionary and fixed-size types all read as plain ones.
+        // Without the writer's Arrow hints, large, view, dictionary and fixed-size types all read
+        // as plain ones.
         let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
         let footer = decoding(path, || ArrowReaderMetadata::load(&file, options))?;
         let footer = decoding(path, || with_spark_times(footer))?;
         let partition = partition(path.strip_prefix(root).unwrap_or(path));
-        let mut part =
-            Self { path: path.to_owned(), footer, partition, metadata: None, fingerprint: String::new() };
+        let mut part = Self {
+            path: path.to_owned(),
+            footer,
+            partition,
+            metadata: None,
+            fingerprint: String::new(),
+        };
         file.rewind().reading(path)?;
         part.verify(file)?;
         Ok(part)
@@ -59,45 +73,86 @@ impl Part {
     /// Reads the description, checks the seal and takes the fingerprint, in one pass over the file.
     fn verify(&mut self, mut file: impl Read) -> Result<()> {
         let footer = self.footer.metadata().file_metadata();
-        let entry =
-            footer.key_value_metadata().and_then(|all| all.iter().find(|entry| entry.key == metadata::KEY));
-        let (mut content, is_ours) = (Fingerprint::default(), footer.created_by() == Some(seal::CREATED_BY));
+        let entry = footer
+            .key_value_metadata()
+            .and_then(|all| all.iter().find(|entry| entry.key == format::KEY));
+        let (mut content, is_ours) = (
+            Fingerprint::default(),
+            footer.created_by() == Some(seal::CREATED_BY),
+        );
         if let Some(json) = entry.and_then(|entry| entry.value.as_deref()) {
-            let description = metadata::parse_versioned(json, &self.path)?;
+            let name = self.path.display().to_string();
+            let description = format::parse_table(json, &name)?;
             if is_ours {
-                let (seal, mut rest): (Seal, _) =
-                    (metadata::decode(&description[seal::KEY], &self.path)?, Vec::new());
-                content.add_all(file.by_ref().take(seal.bytes)).reading(&self.path)?;
+                let (seal, mut rest): (Seal, _) = (
+                    metadata::decode(&description[seal::KEY], &name)?,
+                    Vec::new(),
+                );
+                content
+                    .add_all(file.by_ref().take(seal.bytes))
+                    .reading(&self.path)?;
                 // A wrong length must not bring the whole file into memory.
                 let most = 2 * self.footer.metadata().memory_size() as u64;
-                file.by_ref().take(most).read_to_end(&mut rest).reading(&self.path)?;
+                file.by_ref()
+                    .take(most)
+                    .read_to_end(&mut rest)
+                    .reading(&self.path)?;
                 if !seal.holds(&content, &rest) || file.read(&mut [0]).reading(&self.path)? > 0 {
-                    return Err(damaged(&self.path, "its content does not match its checksum"));
+                    return Err(Error::damaged(
+                        self.path.display(),
+                        "its content does not match its checksum",
+                    ));
                 }
                 content.add(&rest);
             }
-            self.metadata = Some(metadata::decode(&description, &self.path)?);
+            self.metadata = Some(metadata::decode(&description, &name)?);
         } else if is_ours {
-            return Err(damaged(&self.path, "its description is missing"));
+            return Err(Error::damaged(
+                self.path.display(),
+                "its description is missing",
+            ));
         }
         self.fingerprint = content.add_all(file).reading(&self.path)?.hex();
         Ok(())
     }
 
     pub fn schema(&self) -> Schema {
-        let stored = self.footer.schema().fields().iter().map(|field| field.as_ref().clone());
-        let from_folders = self.partition.iter().map(|(name, _)| Field::new(name, DataType::Utf8, true));
+        let stored = self
+            .footer
+            .schema()
+            .fields()
+            .iter()
+            .map(|field| field.as_ref().clone());
+        let from_folders = self
+            .partition
+            .iter()
+            .map(|(name, _)| Field::new(name, DataType::Utf8, true));
         Schema::new(stored.chain(from_folders).collect::<Vec<_>>())
     }
 
     pub fn rows(&self) -> usize {
-        self.footer.metadata().row_groups().iter().map(|group| group.num_rows().max(0) as usize).sum()
+        self.footer
+            .metadata()
+            .row_groups()
+            .iter()
+            .map(|group| group.num_rows().max(0) as usize)
+            .sum()
     }
 
     pub fn sizes_of(&self, column: &str) -> impl Iterator<Item = (usize, usize)> {
-        let chunks = self.footer.metadata().row_groups().iter().flat_map(|group| group.columns());
+        let chunks = self
+            .footer
+            .metadata()
+            .row_groups()
+            .iter()
+            .flat_map(|group| group.columns());
         let own = chunks.filter(move |chunk| chunk.column_path().parts()[0] == column);
-        own.map(|chunk| (chunk.num_values().max(0) as usize, chunk.uncompressed_size().max(0) as usize))
+        own.map(|chunk| {
+            (
+                chunk.num_values().max(0) as usize,
+                chunk.uncompressed_size().max(0) as usize,
+            )
+        })
     }
 
     pub fn stored_by_a_stage(&self) -> Result<Option<(std::fs::File, &[RowGroupMetaData])>> {
@@ -106,7 +161,12 @@ impl Part {
             && stored.file_metadata().created_by() == Some(seal::CREATED_BY)
             && self.partition.is_empty();
         is_ours
-            .then(|| Ok((std::fs::File::open(&self.path).reading(&self.path)?, stored.row_groups())))
+            .then(|| {
+                Ok((
+                    std::fs::File::open(&self.path).reading(&self.path)?,
+                    stored.row_groups(),
+                ))
+            })
             .transpose()
     }
 
@@ -117,10 +177,13 @@ impl Part {
     /// Streams the columns of `wanted` from one row group.
     pub fn read(&self, row_group: usize, wanted: SchemaRef) -> Result<Batches> {
         let stored = self.footer.schema().fields().iter().enumerate();
-        let roots = stored.filter(|(_, field)| wanted.index_of(field.name()).is_ok()).map(|(root, _)| root);
+        let roots = stored
+            .filter(|(_, field)| wanted.index_of(field.name()).is_ok())
+            .map(|(root, _)| root);
         let mask = ProjectionMask::roots(self.footer.parquet_schema(), roots);
         let group = self.footer.metadata().row_group(row_group);
-        let batch_rows = group.num_rows().saturating_mul(BATCH_BYTES) / group.total_byte_size().max(1);
+        let batch_rows =
+            group.num_rows().saturating_mul(BATCH_BYTES) / group.total_byte_size().max(1);
         let file = std::fs::File::open(&self.path).reading(&self.path)?;
         let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, self.footer.clone())
             .with_projection(mask)
@@ -130,13 +193,17 @@ impl Part {
         let (path, partition) = (self.path.clone(), self.partition.clone());
         Ok(Box::new(std::iter::from_fn(move || {
             let batch = decoding(&path, || reader.next().transpose()).transpose()?;
-            Some(batch.and_then(|batch| columns::conform(&with_partition(batch, &partition)?, &wanted)))
+            Some(
+                batch.and_then(|batch| {
+                    columns::conform(&with_partition(batch, &partition)?, &wanted)
+                }),
+            )
         })))
     }
 }
 
-/// Spark writes instants as INT96. Read as nanoseconds, the default, far dates wrap round, and Spark cannot read
-/// the result.
+/// Spark writes instants as INT96. Read as nanoseconds, the default, far dates wrap round, and
+/// Spark cannot read the result.
 fn with_spark_times(footer: ArrowReaderMetadata) -> parquet::errors::Result<ArrowReaderMetadata> {
     fn retyped(field: &Field, is_int96: &mut dyn Iterator<Item = bool>) -> Field {
         let mut inner = |field: &FieldRef| Arc::new(retyped(field, is_int96));
@@ -158,8 +225,13 @@ fn with_spark_times(footer: ArrowReaderMetadata) -> parquet::errors::Result<Arro
     if !leaves.clone().any(|is_int96| is_int96) {
         return Ok(footer);
     }
-    let schema =
-        Schema::new(Vec::from_iter(footer.schema().fields().iter().map(|field| retyped(field, &mut leaves))));
+    let schema = Schema::new(Vec::from_iter(
+        footer
+            .schema()
+            .fields()
+            .iter()
+            .map(|field| retyped(field, &mut leaves)),
+    ));
     ArrowReaderMetadata::try_new(
         footer.metadata().clone(),
         ArrowReaderOptions::new().with_schema(Arc::new(schema)),
@@ -167,26 +239,48 @@ fn with_spark_times(footer: ArrowReaderMetadata) -> parquet::errors::Result<Arro
 }
 
 /// The decoder panics on some damaged files, where it returns an error on others.
-fn decoding<T, E: std::fmt::Display>(path: &Path, decode: impl FnOnce() -> Result<T, E>) -> Result<T> {
-    catching(|| decode().map_err(|cause| damaged(path, cause))).map_err(|error| {
-        if error.fault == Fault::Internal { damaged(path, "it cannot be decoded") } else { error }
+fn decoding<T, E: std::fmt::Display>(
+    path: &Path,
+    decode: impl FnOnce() -> Result<T, E>,
+) -> Result<T> {
+    catching(|| decode().map_err(|cause| Error::damaged(path.display(), cause))).map_err(|error| {
+        if error.fault == Fault::Internal {
+            Error::damaged(path.display(), "it cannot be decoded")
+        } else {
+            error
+        }
     })
 }
 
 fn partition(relative: &Path) -> Vec<(String, Option<String>)> {
-    let decode =
-        |escaped: &str| percent_encoding::percent_decode_str(escaped).decode_utf8_lossy().into_owned();
-    let folders =
-        relative.parent().into_iter().flatten().filter_map(|folder| folder.to_str()?.split_once('='));
+    let decode = |escaped: &str| {
+        percent_encoding::percent_decode_str(escaped)
+            .decode_utf8_lossy()
+            .into_owned()
+    };
+    let folders = relative
+        .parent()
+        .into_iter()
+        .flatten()
+        .filter_map(|folder| folder.to_str()?.split_once('='));
     folders
-        .map(|(key, value)| (decode(key), (value != "__HIVE_DEFAULT_PARTITION__").then(|| decode(value))))
+        .map(|(key, value)| {
+            (
+                decode(key),
+                (value != "__HIVE_DEFAULT_PARTITION__").then(|| decode(value)),
+            )
+        })
         .collect()
 }
 
-fn with_partition(mut batch: RecordBatch, partition: &[(String, Option<String>)]) -> Result<RecordBatch> {
+fn with_partition(
+    mut batch: RecordBatch,
+    partition: &[(String, Option<String>)],
+) -> Result<RecordBatch> {
     for (name, value) in partition {
         if batch.column_by_name(name).is_none() {
-            let values: StringArray = std::iter::repeat_n(value.as_deref(), batch.num_rows()).collect();
+            let values: StringArray =
+                std::iter::repeat_n(value.as_deref(), batch.num_rows()).collect();
             batch = columns::with(&batch, [(name.as_str(), Arc::new(values) as ArrayRef)])?;
         }
     }

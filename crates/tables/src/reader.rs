@@ -6,13 +6,14 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 use arrow_schema::{Schema, SchemaRef};
 use parquet::file::metadata::RowGroupMetaData;
+use quire_core::scratch::Scratch;
+use quire_core::{Error, Fingerprint, Result};
 use rayon::prelude::*;
 
-use crate::files::{self, Fingerprint};
+use crate::batches::Batches;
+use crate::job::Job;
 use crate::parts::Part;
-use crate::{ArrowStream, Error, Metadata, Result, columns};
-
-pub type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
+use crate::{ArrowStream, Metadata, columns, files};
 
 #[derive(Clone)]
 pub struct Table {
@@ -23,32 +24,59 @@ pub struct Table {
     pub metadata: Metadata,
     pub fingerprint: String,
     /// Holds what came through a pipe, for stages that read their input more than once.
-    _spool: Option<Arc<files::Scratch>>,
+    _spool: Option<Arc<Scratch>>,
 }
 
 impl Table {
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path, job: &Job) -> Result<Self> {
         let table = if crate::Format::of(path) == crate::Format::Arrow {
-            let spool = ArrowStream::at(path)
+            let spool = ArrowStream::at(path, job)
                 .and_then(ArrowStream::spool)
-                .map_err(|error| if files::is_pipe(path) { error } else { error.within(path.display()) })?;
-            let table = Self::open_parquet(spool.path())?;
-            Self { path: path.to_owned(), _spool: Some(Arc::new(spool)), ..table }
+                .map_err(|error| {
+                    if files::is_pipe(path) {
+                        error
+                    } else {
+                        error.within(path.display())
+                    }
+                })?;
+            let table = Self::open_parquet(spool.path(), job)?;
+            Self {
+                path: path.to_owned(),
+                _spool: Some(Arc::new(spool)),
+                ..table
+            }
         } else {
-            Self::open_parquet(path)?
+            Self::open_parquet(path, job)?
         };
-        crate::summary::read(path.display(), &table.fingerprint);
+        job.note_input(path.display(), &table.fingerprint);
         Ok(table)
     }
 
-    fn open_parquet(path: &Path) -> Result<Self> {
-        let paths = if path.is_dir() { Self::part_files(path)? } else { vec![path.to_owned()] };
-        let parts = paths.iter().map(|part| Part::open(path, part)).collect::<Result<Vec<_>>>()?;
+    fn open_parquet(path: &Path, job: &Job) -> Result<Self> {
+        let paths = if path.is_dir() {
+            Self::part_files(path)?
+        } else {
+            vec![path.to_owned()]
+        };
+        let parts = paths
+            .iter()
+            .map(|part| Part::open(path, part, job))
+            .collect::<Result<Vec<_>>>()?;
         let fingerprint = match parts.as_slice() {
-            [] => return Err(Error::data(format!("{} holds no Parquet files", path.display()))),
+            [] => {
+                return Err(Error::data(format!(
+                    "{} holds no Parquet files",
+                    path.display()
+                )));
+            }
             [only] => only.fingerprint.clone(),
             all => Fingerprint::default()
-                .add(all.iter().map(|part| &*part.fingerprint).collect::<String>().as_bytes())
+                .add(
+                    all.iter()
+                        .map(|part| &*part.fingerprint)
+                        .collect::<String>()
+                        .as_bytes(),
+                )
                 .hex(),
         };
         Ok(Self {
@@ -62,24 +90,38 @@ impl Table {
     }
 
     /// Opens a table that must have `text`.
-    pub fn open_documents(path: &Path) -> Result<Self> {
-        let table = Self::open(path)?;
-        table.require(columns::TEXT, "name the text column with `quire-ingest table FILE --text COLUMN`")?;
+    pub fn open_documents(path: &Path, job: &Job) -> Result<Self> {
+        let table = Self::open(path, job)?;
+        table.require(
+            columns::TEXT,
+            "name the text column with `quire-ingest table FILE --text COLUMN`",
+        )?;
         Ok(table)
     }
 
     /// The data files of a folder that an engine wrote. Its bookkeeping starts with an underscore.
     pub fn part_files(folder: &Path) -> Result<Vec<PathBuf>> {
         let is_bookkeeping = |name: &std::ffi::OsStr| {
-            name.to_str().is_some_and(|name| name.starts_with('_') && !name.contains('='))
+            name.to_str()
+                .is_some_and(|name| name.starts_with('_') && !name.contains('='))
         };
         let mut paths = files::list(folder)?;
-        paths.retain(|path| !path.strip_prefix(folder).unwrap_or(path).iter().any(is_bookkeeping));
+        paths.retain(|path| {
+            !path
+                .strip_prefix(folder)
+                .unwrap_or(path)
+                .iter()
+                .any(is_bookkeeping)
+        });
         Ok(paths)
     }
 
     pub fn name(&self) -> std::path::Display<'_> {
-        if files::is_pipe(&self.path) { Path::new("standard input").display() } else { self.path.display() }
+        if files::is_pipe(&self.path) {
+            Path::new("standard input").display()
+        } else {
+            self.path.display()
+        }
     }
 
     pub fn origin(&self) -> &Path {
@@ -90,12 +132,15 @@ impl Table {
         self.parts.iter().map(Part::rows).sum()
     }
 
-    /// The values in a column, counting each in a list, and the bytes that it has before compression.
+    /// The values in a column, counting each in a list, and the bytes that it has before
+    /// compression.
     pub fn size_of(&self, column: &str) -> (usize, usize) {
         self.parts
             .iter()
             .flat_map(|part| part.sizes_of(column))
-            .fold((0, 0), |sum, size| (sum.0.saturating_add(size.0), sum.1.saturating_add(size.1)))
+            .fold((0, 0), |sum, size| {
+                (sum.0.saturating_add(size.0), sum.1.saturating_add(size.1))
+            })
     }
 
     pub fn has(&self, column: &str) -> bool {
@@ -106,7 +151,8 @@ impl Table {
         columns::names(&self.schema)
     }
 
-    /// A user's own `features_…` column of strings or single numbers is not features, and is among these.
+    /// A user's own `features_…` column of strings or single numbers is not features, and is among
+    /// these.
     pub fn names_without_features(&self) -> Vec<&str> {
         self.schema
             .fields()
@@ -120,41 +166,66 @@ impl Table {
         if self.has(column) {
             return Ok(());
         }
-        Err(Error::data(format!("{} has no column \"{column}\"", self.name()))
-            .hint(format!("its columns are: {}", crate::console::listed(self.column_names())))
-            .hint(cure))
+        Err(
+            Error::data(format!("{} has no column \"{column}\"", self.name()))
+                .hint(format!(
+                    "its columns are: {}",
+                    quire_core::wording::listed(self.column_names())
+                ))
+                .hint(cure),
+        )
     }
 
     /// The schema of those of `columns` that the table has, in the table's order.
     pub fn schema_of(&self, columns: &[&str]) -> SchemaRef {
-        let fields = self.schema.fields().iter().filter(|field| columns.contains(&field.name().as_str()));
+        let fields = self
+            .schema
+            .fields()
+            .iter()
+            .filter(|field| columns.contains(&field.name().as_str()));
         Arc::new(Schema::new(fields.cloned().collect::<Vec<_>>()))
     }
 
     /// Streams those of `columns` that the table has, in bounded memory.
     pub fn stream(&self, columns: &[&str]) -> Batches {
         let (table, wanted) = (self.clone(), self.schema_of(columns));
-        Box::new(self.row_groups().into_iter().flat_map(move |(part, group)| {
-            table.parts[part]
-                .read(group, wanted.clone())
-                .unwrap_or_else(|error| Box::new(std::iter::once(Err(error))))
-        }))
+        Box::new(
+            self.row_groups()
+                .into_iter()
+                .flat_map(move |(part, group)| {
+                    table.parts[part]
+                        .read(group, wanted.clone())
+                        .unwrap_or_else(|error| Box::new(std::iter::once(Err(error))))
+                }),
+        )
     }
 
-    /// Reads those of `columns` that the table has, on all threads, keeping what `reduce` makes of each batch.
+    /// Reads those of `columns` that the table has, on all threads, keeping what `reduce` makes of
+    /// each batch.
     pub fn scan<T: Send>(
         &self,
         columns: &[&str],
         reduce: impl Fn(RecordBatch) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let wanted = self.schema_of(columns);
-        let reduce = |batch: Result<RecordBatch>| reduce(batch?).map_err(|error| error.within(self.name()));
+        let reduce =
+            |batch: Result<RecordBatch>| reduce(batch?).map_err(|error| error.within(self.name()));
         let groups: Vec<Result<Vec<T>>> = self
             .row_groups()
             .into_par_iter()
-            .map(|(part, group)| self.parts[part].read(group, wanted.clone())?.map(reduce).collect())
+            .map(|(part, group)| {
+                self.parts[part]
+                    .read(group, wanted.clone())?
+                    .map(reduce)
+                    .collect()
+            })
             .collect();
-        Ok(groups.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        Ok(groups
+            .into_iter()
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect())
     }
 
     /// The whole of one column as strings, batch by batch.
@@ -172,6 +243,8 @@ impl Table {
 
     fn row_groups(&self) -> Vec<(usize, usize)> {
         let parts = self.parts.iter().enumerate();
-        parts.flat_map(|(index, part)| (0..part.row_groups()).map(move |group| (index, group))).collect()
+        parts
+            .flat_map(|(index, part)| (0..part.row_groups()).map(move |group| (index, group)))
+            .collect()
     }
 }

@@ -1,8 +1,7 @@
 //! The checksum that lets a reader refuse a table whose bytes changed after a stage wrote it.
 
+use quire_core::Fingerprint;
 use serde::{Deserialize, Serialize};
-
-use crate::files::Fingerprint;
 
 /// Marks our files, since other engines copy metadata into files whose bytes rightly differ.
 pub(crate) const CREATED_BY: &str = "quire";
@@ -20,14 +19,20 @@ pub(crate) struct Seal {
 
 /// Puts `new` in place of the last `old`, which is as long.
 fn replace(footer: &mut [u8], old: &str, new: &str) {
-    if let Some(place) = footer.windows(BLANK.len()).rposition(|found| found == old.as_bytes()) {
+    if let Some(place) = footer
+        .windows(BLANK.len())
+        .rposition(|found| found == old.as_bytes())
+    {
         footer[place..][..BLANK.len()].copy_from_slice(new.as_bytes());
     }
 }
 
 impl Seal {
     pub fn blank(bytes: u64) -> Self {
-        Self { bytes, checksum: BLANK.into() }
+        Self {
+            bytes,
+            checksum: BLANK.into(),
+        }
     }
 
     /// Fills in the blank seal, which is the last thing in the description.

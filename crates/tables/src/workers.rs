@@ -2,12 +2,14 @@
 
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-use crate::{Error, Result};
+use quire_core::{Result, catching};
 
-/// Applies `work` to each item on some thread, and gives the results to `deliver` in the items' order.
+/// Applies `work` to each item on some thread, and gives the results to `deliver` in the items'
+/// order.
 ///
-/// A thread holds one item at a time, which bounds memory, and a result is delivered without waiting for
-/// the next item to arrive. The error returned is the earliest item's, on any number of threads.
+/// A thread holds one item at a time, which bounds memory, and a result is delivered without
+/// waiting for the next item to arrive. The error returned is the earliest item's, on any number of
+/// threads.
 pub fn in_order<I: Send, O>(
     items: impl Iterator<Item = Result<I>> + Send,
     work: impl Fn(I) -> Result<O> + Sync,
@@ -39,7 +41,8 @@ pub fn in_order<I: Send, O>(
             }
         }
     };
-    // Plain threads, because a rayon worker that waits for its turn could be holding up stolen work.
+    // Plain threads, because a rayon worker that waits for its turn could be holding up stolen
+    // work.
     std::thread::scope(|scope| {
         for _ in 1..rayon::current_num_threads() {
             scope.spawn(run);
@@ -53,17 +56,10 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Turns a panic into an error, so that it cannot strand the threads that wait for this one.
-pub fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let cause =
-            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Error::internal(cause.unwrap_or("unknown cause")))
-    })
-}
-
 #[cfg(test)]
 mod tests {
+    use quire_core::Error;
+
     use super::*;
 
     #[test]
@@ -71,7 +67,11 @@ mod tests {
         let mut delivered = Vec::new();
         let work = |n: u64| {
             std::thread::sleep(std::time::Duration::from_micros(n * 37 % 200));
-            if n >= 60 { Err(Error::data(n.to_string())) } else { Ok(n) }
+            if n >= 60 {
+                Err(Error::data(n.to_string()))
+            } else {
+                Ok(n)
+            }
         };
         let outcome = in_order((0..100).map(Ok), work, |n| {
             delivered.push(n);

@@ -1,17 +1,18 @@
 //! Writes a table in the format that its name asks for, encoding batches on all threads.
 
-use std::ops::Range;
 use std::path::Path;
 
-use arrow_array::{ArrayRef, RecordBatch};
+use arrow_array::RecordBatch;
 use arrow_ipc::writer::StreamWriter;
 use arrow_json::writer::LineDelimited;
 use arrow_schema::{ArrowError, Schema, SchemaRef};
+use quire_core::{Error, Result, format};
 
 use crate::csv_writer::{Cells, CsvRows};
-use crate::files::{self, Output};
+use crate::job::Job;
+use crate::output::Output;
 use crate::parquet_writer::{ParquetFile, RowGroup, RowGroupEncoder};
-use crate::{Error, Metadata, Result, Table, columns, metadata, workers};
+use crate::{Metadata, columns, files, workers};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -51,41 +52,16 @@ impl Format {
     }
 }
 
-/// Where a stage writes its table. The flags may stand before or after a kind, so clap cannot require them.
-#[derive(clap::Args)]
-pub struct Destination {
-    /// The table to write, or - for standard output
-    #[arg(short, long, global = true, value_name = "FILE")]
-    output: Option<std::path::PathBuf>,
-    /// The table's format [default: by its extension; Arrow for standard output]
-    #[arg(long, global = true, value_enum)]
-    format: Option<Format>,
-}
-
-impl Destination {
-    pub fn path(&self) -> Result<&Path> {
-        crate::flags::required(&self.output, "-o FILE")
-    }
-
-    pub fn format(&self) -> Result<Format> {
-        Ok(self.format.unwrap_or(Format::of(self.path()?)))
-    }
-
-    pub fn create(&self, schema: &Schema, metadata: Metadata) -> Result<TableWriter> {
-        TableWriter::create_as(self.format()?, self.path()?, schema, metadata)
-    }
-}
-
 pub struct TableWriter {
     schema: SchemaRef,
-    encoder: Encoder,
-    sink: Sink,
-    rows: usize,
+    pub(crate) encoder: Encoder,
+    pub(crate) sink: Sink,
+    pub(crate) rows: usize,
     /// Parquet writes it last, so a stage may complete it as it goes.
     pub metadata: Metadata,
 }
 
-enum Encoder {
+pub(crate) enum Encoder {
     Parquet(RowGroupEncoder),
     Arrow,
     Csv(CsvRows),
@@ -99,27 +75,36 @@ enum Encoded {
     Bytes(Vec<u8>),
 }
 
-enum Sink {
+pub(crate) enum Sink {
     Parquet(Box<ParquetFile>),
     Arrow(Box<StreamWriter<Output>>),
-    Bytes(Output),
+    Bytes(Box<Output>),
 }
 
 impl TableWriter {
-    pub fn create(path: &Path, schema: &Schema, metadata: Metadata) -> Result<Self> {
-        Self::create_as(Format::of(path), path, schema, metadata)
+    pub fn create(path: &Path, schema: &Schema, metadata: Metadata, job: &Job) -> Result<Self> {
+        Self::create_as(Format::of(path), path, schema, metadata, job)
     }
 
-    pub fn create_as(format: Format, path: &Path, schema: &Schema, metadata: Metadata) -> Result<Self> {
+    pub fn create_as(
+        format: Format,
+        path: &Path,
+        schema: &Schema,
+        metadata: Metadata,
+        job: &Job,
+    ) -> Result<Self> {
         if format == Format::Parquet
             && ["xlsx", "xls", "ods", "json", "gz", "zip", "txt"]
                 .iter()
                 .any(|other| files::has_extension(path, other))
         {
-            return Err(Error::usage(format!("{} is not a kind of file that Quire writes", path.display()))
-                .hint("end the name in .parquet, .csv, .tsv or .jsonl"));
+            return Err(Error::usage(format!(
+                "{} is not a kind of file that Quire writes",
+                path.display()
+            ))
+            .hint("end the name in .parquet, .csv, .tsv or .jsonl"));
         }
-        Self::over(format, Output::create(path)?, schema, metadata)
+        Self::over(format, Output::create(path, job)?, schema, metadata)
     }
 
     pub(crate) fn over(
@@ -135,74 +120,82 @@ impl TableWriter {
                 (Encoder::Parquet(encoder), Sink::Parquet(Box::new(file)))
             }
             Format::Arrow => {
-                let description = [(metadata::KEY.to_owned(), metadata::versioned(&metadata).to_string())];
-                let described =
-                    schema.as_ref().clone().with_metadata(std::collections::HashMap::from(description));
-                let stream =
-                    StreamWriter::try_new(output, &described).map_err(|cause| stream_failure(path, cause))?;
+                let description = [(
+                    format::KEY.to_owned(),
+                    format::versioned(&metadata).to_string(),
+                )];
+                let described = schema
+                    .as_ref()
+                    .clone()
+                    .with_metadata(std::collections::HashMap::from(description));
+                let stream = StreamWriter::try_new(output, &described)
+                    .map_err(|cause| stream_failure(path, cause))?;
                 (Encoder::Arrow, Sink::Arrow(Box::new(stream)))
             }
             Format::Csv | Format::Tsv | Format::LiteralCsv => {
                 let literal = format == Format::LiteralCsv || files::is_pipe(path);
-                let cells = if literal { Cells::Literal } else { Cells::Inert };
-                let csv = CsvRows { delimiter: if format == Format::Tsv { b'\t' } else { b',' }, cells };
+                let cells = if literal {
+                    Cells::Literal
+                } else {
+                    Cells::Inert
+                };
+                let csv = CsvRows {
+                    delimiter: if format == Format::Tsv { b'\t' } else { b',' },
+                    cells,
+                };
                 output.put(&csv.header(&schema)?)?;
-                (Encoder::Csv(csv), Sink::Bytes(output))
+                (Encoder::Csv(csv), Sink::Bytes(output.into()))
             }
-            Format::JsonLines => (Encoder::JsonLines, Sink::Bytes(output)),
-            Format::Lines => (Encoder::Lines, Sink::Bytes(output)),
+            Format::JsonLines => (Encoder::JsonLines, Sink::Bytes(output.into())),
+            Format::Lines => (Encoder::Lines, Sink::Bytes(output.into())),
         };
-        Ok(Self { schema, encoder, sink, rows: 0, metadata })
+        Ok(Self {
+            schema,
+            encoder,
+            sink,
+            rows: 0,
+            metadata,
+        })
     }
 
-    /// Makes each item into a batch on some thread, and writes the batches in order, each as soon as it is
-    /// ready. In Parquet a batch is a row group, so callers bound its size.
+    /// Makes each item into a batch on some thread, and writes the batches in order, each as soon
+    /// as it is ready. In Parquet a batch is a row group, so callers bound its size.
     pub fn write<I: Send>(
         &mut self,
         items: impl Iterator<Item = Result<I>> + Send,
         make_batch: impl Fn(I) -> Result<RecordBatch> + Sync,
     ) -> Result<()> {
-        let Self { schema, encoder, sink, rows, .. } = self;
+        let Self {
+            schema,
+            encoder,
+            sink,
+            rows,
+            ..
+        } = self;
         let work = |item| {
             let batch = columns::conform(&make_batch(item)?, schema)?;
             Ok((batch.num_rows(), encoder.encode(batch)?))
         };
         workers::in_order(items, work, |(batch_rows, encoded)| {
             *rows += batch_rows;
-            if batch_rows == 0 { Ok(()) } else { sink.append(encoded) }
+            if batch_rows == 0 {
+                Ok(())
+            } else {
+                sink.append(encoded)
+            }
         })
-    }
-
-    /// Writes all of `table` with a column more, which `values` gives for any range of its rows. From Parquet that
-    /// a stage wrote into Parquet, the other columns are copied without being decoded.
-    pub fn write_with(
-        &mut self,
-        table: &Table,
-        name: &str,
-        values: impl Fn(Range<usize>) -> ArrayRef + Sync,
-    ) -> Result<()> {
-        let stored = if table.has(name) { None } else { table.stored_by_a_stage()? };
-        let (Encoder::Parquet(encoder), Sink::Parquet(sink), Some((file, groups))) =
-            (&self.encoder, &mut self.sink, stored)
-        else {
-            let extend = |(batch, start): (RecordBatch, usize)| {
-                columns::with(&batch, [(name, values(start..start + batch.num_rows()))])
-            };
-            return self.write(columns::numbered(table.stream(&table.column_names())), extend);
-        };
-        for group in groups {
-            let rows = self.rows..self.rows + group.num_rows() as usize;
-            self.rows = rows.end;
-            let added = columns::batch(rows.len(), [(name, values(rows))])?;
-            sink.append_copy(&file, group, encoder.encode(&added, group.num_columns())?)?;
-        }
-        Ok(())
     }
 
     pub fn write_batch(&mut self, batch: &RecordBatch) -> Result<()> {
         self.rows += batch.num_rows();
-        let encoded = self.encoder.encode(columns::conform(batch, &self.schema)?)?;
-        if batch.num_rows() == 0 { Ok(()) } else { self.sink.append(encoded) }
+        let encoded = self
+            .encoder
+            .encode(columns::conform(batch, &self.schema)?)?;
+        if batch.num_rows() == 0 {
+            Ok(())
+        } else {
+            self.sink.append(encoded)
+        }
     }
 
     pub fn rows(&self) -> usize {
@@ -215,9 +208,11 @@ impl TableWriter {
             Sink::Parquet(file) => file.finish(&self.metadata),
             Sink::Arrow(stream) => {
                 let path = stream.get_ref().path().to_owned();
-                stream.into_inner().map_err(|cause| stream_failure(&path, cause))
+                stream
+                    .into_inner()
+                    .map_err(|cause| stream_failure(&path, cause))
             }
-            Sink::Bytes(output) => Ok(output),
+            Sink::Bytes(output) => Ok(*output),
         }
     }
 }
@@ -237,7 +232,8 @@ impl Encoder {
             }
             Self::Lines => {
                 let values = columns::to_strings(batch.column(0))?;
-                let lines = columns::texts(&values).map(|value| value.replace(['\n', '\r'], " ") + "\n");
+                let lines =
+                    columns::texts(&values).map(|value| value.replace(['\n', '\r'], " ") + "\n");
                 Encoded::Bytes(lines.collect::<String>().into_bytes())
             }
         })

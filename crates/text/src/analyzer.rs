@@ -18,7 +18,8 @@ pub enum Unit {
     /// Characters, each run of white space as one space.
     Chars,
     /// Characters inside each word, padded with a space: scikit-learn's `char_wb`.
-    /// A word too short for an n-gram is filled out to `least` symbols, so that it counts once, whole.
+    /// A word too short for an n-gram is filled out to `least` symbols, so that it counts once,
+    /// whole.
     CharsWithinWords {
         least: usize,
     },
@@ -51,7 +52,14 @@ pub struct Analyzer {
 
 impl Analyzer {
     pub fn new(unit: Unit, edge: Edge) -> Self {
-        Self { unit, edge, keep_case: false, head: None, filter: WordFilter::default(), mask: None }
+        Self {
+            unit,
+            edge,
+            keep_case: false,
+            head: None,
+            filter: WordFilter::default(),
+            mask: None,
+        }
     }
 
     /// Appends the symbols of `text`: code points, or what `number` gives for each word.
@@ -71,7 +79,12 @@ impl Analyzer {
             Unit::CharsWithinWords { least } => {
                 for word in text.split_whitespace() {
                     let start = symbols.len();
-                    symbols.extend([SPACE].into_iter().chain(word.chars().map(u32::from)).chain([SPACE]));
+                    symbols.extend(
+                        [SPACE]
+                            .into_iter()
+                            .chain(word.chars().map(u32::from))
+                            .chain([SPACE]),
+                    );
                     symbols.resize(symbols.len().max(start + least), END);
                     symbols.push(BREAK);
                 }
@@ -105,7 +118,10 @@ impl Analyzer {
         }
         let mut symbols = Vec::new();
         self.symbols(text, |_| BREAK, &mut symbols);
-        symbols.into_iter().filter_map(char::from_u32).for_each(|c| visit(c.encode_utf8(&mut [0; 4])));
+        symbols
+            .into_iter()
+            .filter_map(char::from_u32)
+            .for_each(|c| visit(c.encode_utf8(&mut [0; 4])));
     }
 
     fn normalized<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -115,8 +131,20 @@ impl Analyzer {
             .and_then(|length| text.char_indices().nth(length))
             .map_or(text, |(end, _)| &text[..end]);
         let text = normalize::composed(head);
-        let text = if let Some(mask) = &self.mask { mask.apply(&text).into() } else { text };
-        let text = if self.keep_case { text } else { normalize::lower_case(&text).into() };
-        if self.filter.is_idle() { text } else { self.filter.apply(&text).into() }
+        let text = if let Some(mask) = &self.mask {
+            mask.apply(&text).into()
+        } else {
+            text
+        };
+        let text = if self.keep_case {
+            text
+        } else {
+            normalize::lower_case(&text).into()
+        };
+        if self.filter.is_idle() {
+            text
+        } else {
+            self.filter.apply(&text).into()
+        }
     }
 }

@@ -18,7 +18,16 @@ fn key(word: &str) -> Option<[u64; 2]> {
     Some(match bytes.len() {
         0 => [0, 0],
         1..4 => [
-            u64::from_le_bytes([bytes[0], bytes[bytes.len() / 2], bytes[bytes.len() - 1], 0, 0, 0, 0, 0]),
+            u64::from_le_bytes([
+                bytes[0],
+                bytes[bytes.len() / 2],
+                bytes[bytes.len() - 1],
+                0,
+                0,
+                0,
+                0,
+                0,
+            ]),
             length,
         ],
         4..8 => [
@@ -44,7 +53,9 @@ impl Lexicon {
 
     #[inline]
     pub fn get(&self, word: &str) -> Option<u32> {
-        key(word).map_or_else(|| self.long.get(word), |key| self.short.get(&key)).copied()
+        key(word)
+            .map_or_else(|| self.long.get(word), |key| self.short.get(&key))
+            .copied()
     }
 
     #[inline]
@@ -63,7 +74,11 @@ impl Lexicon {
 
     pub fn word(&self, number: u32) -> Option<&str> {
         let end = self.ends.get(number as usize)?;
-        Some(&self.lines[number.checked_sub(1).map_or(0, |before| self.ends[before as usize])..end - 1])
+        Some(
+            &self.lines[number
+                .checked_sub(1)
+                .map_or(0, |before| self.ends[before as usize])..end - 1],
+        )
     }
 
     pub fn words(&self) -> impl Iterator<Item = &str> {
@@ -76,7 +91,9 @@ impl Lexicon {
 
     pub fn from_lines(lines: &str) -> Self {
         let mut lexicon = Self::default();
-        lexicon.short.reserve(lines.bytes().filter(|&byte| byte == b'\n').count());
+        lexicon
+            .short
+            .reserve(lines.bytes().filter(|&byte| byte == b'\n').count());
         for word in lines.split_terminator('\n') {
             lexicon.add(word);
         }
@@ -91,12 +108,19 @@ mod tests {
     #[test]
     fn words_that_differ_in_any_byte_or_in_length_have_their_own_numbers() {
         let variant = |length: usize, odd: usize| {
-            (0..length).map(|place| if place == odd { 'b' } else { 'a' }).collect::<String>()
+            (0..length)
+                .map(|place| if place == odd { 'b' } else { 'a' })
+                .collect::<String>()
         };
-        let words: Vec<String> =
-            (0..20).flat_map(|length| (0..=length).map(move |odd| variant(length, odd))).collect();
+        let words: Vec<String> = (0..20)
+            .flat_map(|length| (0..=length).map(move |odd| variant(length, odd)))
+            .collect();
         let lexicon = Lexicon::from_lines(&(words.join("\n") + "\n"));
         assert!(lexicon.words().eq(&words));
-        assert!((0..).zip(&words).all(|(number, word)| lexicon.get(word) == Some(number)));
+        assert!(
+            (0..)
+                .zip(&words)
+                .all(|(number, word)| lexicon.get(word) == Some(number))
+        );
     }
 }

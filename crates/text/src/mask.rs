@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{is_word, tokens};
 
-/// Keeps punctuation, spacing and its own words as they were typed. Any other word leaves only its shape.
+/// Keeps punctuation, spacing and its own words as they were typed. Any other word leaves only its
+/// shape.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(from = "BTreeSet<String>", into = "BTreeSet<String>")]
 pub struct Mask(foldhash::HashSet<String>);
@@ -25,14 +26,11 @@ impl From<Mask> for BTreeSet<String> {
 }
 
 impl Mask {
-    pub fn keeps_words(&self) -> bool {
-        !self.0.is_empty()
-    }
-
     pub(crate) fn apply(&self, text: &str) -> String {
-        let (mut masked, mut end, mut lower) = (String::with_capacity(text.len()), 0, String::new());
+        let (mut masked, mut end, mut lower) =
+            (String::with_capacity(text.len()), 0, String::new());
         for word in tokens(text).filter(|token| is_word(token)) {
-            if self.keeps_words() {
+            if !self.0.is_empty() {
                 word.clone_into(&mut lower);
                 if word.is_ascii() {
                     lower.make_ascii_lowercase()
@@ -69,6 +67,9 @@ mod tests {
     #[test]
     fn only_content_is_masked() {
         let mask = Mask::from(BTreeSet::from(["the", "is", "für"].map(String::from)));
-        assert_eq!(mask.apply("The GAS deal,  Für Zoë, is 25k...\n"), "The X x,  Für Xx, is 0x...\n");
+        assert_eq!(
+            mask.apply("The GAS deal,  Für Zoë, is 25k...\n"),
+            "The X x,  Für Xx, is 0x...\n"
+        );
     }
 }

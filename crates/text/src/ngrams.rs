@@ -4,18 +4,15 @@ use std::sync::OnceLock;
 
 use crate::Orders;
 use crate::analyzer::START;
-use crate::edges::Edges;
-
-/// The empty n-gram.
-pub const ROOT: u32 = 0;
+use crate::edges::{Edges, ROOT};
 
 /// How many look-ups are put in flight together.
 pub(crate) const IN_FLIGHT: usize = 64;
 
 /// Node `n` is the n-gram of node `parents[n]` followed by `symbols[n]`.
 ///
-/// Nodes are in falling order of document frequency, the shorter first. So a node follows its prefix
-/// and its suffix, and the first `k` nodes are the `k` commonest.
+/// Nodes are in falling order of document frequency, the shorter first. So a node follows its
+/// prefix and its suffix, and the first `k` nodes are the `k` commonest.
 #[derive(Clone)]
 pub struct Ngrams {
     parents: Vec<u32>,
@@ -38,7 +35,11 @@ pub struct Scratch {
 impl Ngrams {
     /// Gives nothing unless every node follows its parent.
     pub fn new(parents: Vec<u32>, symbols: Vec<u32>) -> Option<Self> {
-        let ordered = parents.iter().enumerate().skip(1).all(|(node, &parent)| (parent as usize) < node);
+        let ordered = parents
+            .iter()
+            .enumerate()
+            .skip(1)
+            .all(|(node, &parent)| (parent as usize) < node);
         if parents.is_empty() || parents.len() != symbols.len() || !ordered {
             return None;
         }
@@ -54,7 +55,13 @@ impl Ngrams {
                 edges.child_or_insert(home, parents[node], symbols[node], node as u32);
             }
         }
-        Some(Self { parents, symbols, edges, suffixes: OnceLock::new(), orders: OnceLock::new() })
+        Some(Self {
+            parents,
+            symbols,
+            edges,
+            suffixes: OnceLock::new(),
+            orders: OnceLock::new(),
+        })
     }
 
     /// The number of nodes, the root included.
@@ -76,7 +83,9 @@ impl Ngrams {
         self.suffixes.get_or_init(|| {
             let mut suffixes = vec![ROOT; self.nodes()];
             for node in (1..self.nodes()).filter(|&node| self.parents[node] != ROOT) {
-                suffixes[node] = self.edges.child(suffixes[self.parents[node] as usize], self.symbols[node]);
+                suffixes[node] = self
+                    .edges
+                    .child(suffixes[self.parents[node] as usize], self.symbols[node]);
             }
             suffixes
         })
@@ -98,16 +107,30 @@ impl Ngrams {
         self.edges.child(ROOT, START)
     }
 
-    /// Calls `emit` with each node of the given lengths in `scratch.symbols` and its count, in rising order.
-    pub(crate) fn count(&self, orders: Orders, scratch: &mut Scratch, mut emit: impl FnMut(u32, u32)) {
-        let Scratch { symbols, nodes, found, spare } = scratch;
+    /// Calls `emit` with each node of the given lengths in `scratch.symbols` and its count, in
+    /// rising order.
+    pub(crate) fn count(
+        &self,
+        orders: Orders,
+        scratch: &mut Scratch,
+        mut emit: impl FnMut(u32, u32),
+    ) {
+        let Scratch {
+            symbols,
+            nodes,
+            found,
+            spare,
+        } = scratch;
         nodes.clear();
         nodes.resize(symbols.len(), ROOT);
         found.clear();
         let mut homes = [0; IN_FLIGHT];
         for order in 1..=orders.longest.min(symbols.len()) {
             nodes.truncate(symbols.len() + 1 - order);
-            for (nodes, symbols) in nodes.chunks_mut(IN_FLIGHT).zip(symbols[order - 1..].chunks(IN_FLIGHT)) {
+            for (nodes, symbols) in nodes
+                .chunks_mut(IN_FLIGHT)
+                .zip(symbols[order - 1..].chunks(IN_FLIGHT))
+            {
                 for ((home, &node), &symbol) in homes.iter_mut().zip(&*nodes).zip(symbols) {
                     *home = self.edges.locate(node, symbol);
                 }
@@ -123,7 +146,9 @@ impl Ngrams {
         }
         sort(found, spare, self.nodes());
         let unknown = found.partition_point(|&node| node == ROOT);
-        found[unknown..].chunk_by(|a, b| a == b).for_each(|run| emit(run[0], run.len() as u32));
+        found[unknown..]
+            .chunk_by(|a, b| a == b)
+            .for_each(|run| emit(run[0], run.len() as u32));
     }
 }
 
@@ -144,8 +169,12 @@ fn radix_sort<const DIGITS: usize>(numbers: &mut Vec<u32>, spare: &mut Vec<u32>,
     for shift in (0..limit.next_power_of_two().trailing_zeros()).step_by(DIGITS.ilog2() as usize) {
         let digit = |number: u32| (number >> shift) as usize % DIGITS;
         let mut starts = [0u32; DIGITS];
-        numbers.iter().for_each(|&number| starts[digit(number)] += 1);
-        starts.iter_mut().fold(0, |total, start| total + std::mem::replace(start, total));
+        numbers
+            .iter()
+            .for_each(|&number| starts[digit(number)] += 1);
+        starts
+            .iter_mut()
+            .fold(0, |total, start| total + std::mem::replace(start, total));
         for &number in numbers.iter() {
             let start = &mut starts[digit(number)];
             spare[*start as usize] = number;

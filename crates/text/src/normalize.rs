@@ -7,10 +7,15 @@ use xxhash_rust::xxh3::xxh3_64;
 
 /// Composes accents (NFC), which macOS and some keyboards store apart from their letters.
 pub fn composed(text: &str) -> Cow<'_, str> {
-    if is_nfc_quick(beyond_ascii(text)) == IsNormalized::Yes { text.into() } else { text.nfc().collect() }
+    if is_nfc_quick(beyond_ascii(text)) == IsNormalized::Yes {
+        text.into()
+    } else {
+        text.nfc().collect()
+    }
 }
 
-/// Most such characters in English are quotes and dashes, which need none of the slow Unicode mappings.
+/// Most such characters in English are quotes and dashes, which need none of the slow Unicode
+/// mappings.
 fn beyond_ascii(text: &str) -> impl Iterator<Item = char> {
     let mut rest = if text.is_ascii() { "" } else { text };
     std::iter::from_fn(move || {
@@ -29,7 +34,8 @@ pub(crate) fn lower_case(text: &str) -> String {
     }
 }
 
-/// Equal for texts that are equal after folding case and white space. Saved in models, so it must not change.
+/// Equal for texts that are equal after folding case and white space. Saved in models, so it must
+/// not change.
 pub fn copy_key(text: &str) -> u64 {
     xxh3_64(&folded(text))
 }
@@ -37,18 +43,21 @@ pub fn copy_key(text: &str) -> u64 {
 /// The text in lower case, with one space between its words.
 pub fn folded(text: &str) -> Vec<u8> {
     let text = composed(text);
-    let is_inert = |c: char| !c.is_whitespace() && c.to_uppercase().eq([c]) && c.to_lowercase().eq([c]);
+    let is_inert =
+        |c: char| !c.is_whitespace() && c.to_uppercase().eq([c]) && c.to_lowercase().eq([c]);
     let mut bytes = if beyond_ascii(&text).all(is_inert) {
         text.to_ascii_lowercase().into_bytes()
     } else {
         // Upper case first, so that `ß` meets `SS` and both sigmas meet.
-        text.to_uppercase().to_lowercase().replace(char::is_whitespace, " ").into_bytes()
+        text.to_uppercase()
+            .to_lowercase()
+            .replace(char::is_whitespace, " ")
+            .into_bytes()
     };
     let is_spaced = |bytes: &[u8]| {
-        bytes
-            .iter()
-            .zip(&bytes[1..])
-            .fold(true, |all, (&a, &b)| all & (b >= b' ') & ((a != b' ') | (b != b' ')))
+        bytes.iter().zip(&bytes[1..]).fold(true, |all, (&a, &b)| {
+            all & (b >= b' ') & ((a != b' ') | (b != b' '))
+        })
     };
     if bytes.first().min(bytes.last()) > Some(&b' ') && is_spaced(&bytes) {
         return bytes;
@@ -71,23 +80,29 @@ mod tests {
 
     #[test]
     fn copies_differ_only_in_case_spacing_and_composition() {
-        assert_eq!(copy_key(" Große\u{a0}Cafe\u{301}\r\n"), copy_key("GROSSE  café"));
+        assert_eq!(
+            copy_key(" Große\u{a0}Cafe\u{301}\r\n"),
+            copy_key("GROSSE  café")
+        );
         assert_ne!(copy_key("a b"), copy_key("ab"));
     }
 
     #[test]
     fn the_quick_paths_agree_with_the_plain_ones() {
         let pieces = [
-            "", "A", " ", "\u{b}", "\u{1c}", "\u{85}", "’", "Σ", "ß", "e", "\u{301}", "\u{316}", "字", "ǅ",
-            "\r\n",
+            "", "A", " ", "\u{b}", "\u{1c}", "\u{85}", "’", "Σ", "ß", "e", "\u{301}", "\u{316}",
+            "字", "ǅ", "\r\n",
         ];
         for number in 0..pieces.len().pow(4) {
-            let text: String =
-                (0..4).map(|place| pieces[number / pieces.len().pow(place) % pieces.len()]).collect();
+            let text: String = (0..4)
+                .map(|place| pieces[number / pieces.len().pow(place) % pieces.len()])
+                .collect();
             let plain = text.nfc().collect::<String>().to_uppercase().to_lowercase();
             assert_eq!(
                 folded(&text),
-                Vec::from_iter(plain.split_whitespace()).join(" ").as_bytes(),
+                Vec::from_iter(plain.split_whitespace())
+                    .join(" ")
+                    .as_bytes(),
                 "{text:?}"
             );
             assert_eq!(lower_case(&text), text.to_lowercase());

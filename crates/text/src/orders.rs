@@ -14,11 +14,24 @@ pub struct Orders {
 }
 
 impl Orders {
-    pub const NONE: Self = Self { shortest: 0, longest: 0 };
+    pub const NONE: Self = Self {
+        shortest: 0,
+        longest: 0,
+    };
     const LIMIT: usize = 16;
 
+    /// Refuses lengths that no spelling gives.
+    pub fn check(self, flag: &str) -> quire_core::Result<()> {
+        let invalid =
+            |cure| quire_core::Error::usage(format!("invalid value {self} for {flag}")).hint(cure);
+        self.to_string().parse::<Self>().map(drop).map_err(invalid)
+    }
+
     pub const fn up_to(longest: usize) -> Self {
-        Self { shortest: 1, longest }
+        Self {
+            shortest: 1,
+            longest,
+        }
     }
 }
 
@@ -31,10 +44,15 @@ impl FromStr for Orders {
         }
         let (shortest, longest) = spelled.split_once('-').unwrap_or((spelled, spelled));
         match (shortest.parse(), longest.parse()) {
-            (Ok(shortest), Ok(longest)) if 1 <= shortest && shortest <= longest && longest <= Self::LIMIT => {
+            (Ok(shortest), Ok(longest))
+                if 1 <= shortest && shortest <= longest && longest <= Self::LIMIT =>
+            {
                 Ok(Self { shortest, longest })
             }
-            _ => Err(format!("give lengths from 1 to {}, such as 1-2 or 3, or none", Self::LIMIT)),
+            _ => Err(format!(
+                "give lengths from 1 to {}, such as 1-2 or 3, or none",
+                Self::LIMIT
+            )),
         }
     }
 }

@@ -11,9 +11,13 @@ pub fn tokens(text: &str) -> impl Iterator<Item = &str> {
         let first = rest.chars().next()?;
         let mut length = first.len_utf8();
         if joins(first) {
-            length +=
-                rest.as_bytes()[length..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
-            length += rest[length..].find(|c| !joins(c)).unwrap_or(rest.len() - length);
+            length += rest.as_bytes()[length..]
+                .iter()
+                .take_while(|byte| byte.is_ascii_alphanumeric())
+                .count();
+            length += rest[length..]
+                .find(|c| !joins(c))
+                .unwrap_or(rest.len() - length);
         }
         let (token, after) = rest.split_at(length);
         rest = after;
@@ -33,7 +37,8 @@ fn joins(c: char) -> bool {
     }
     let stands_alone = matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323af}');
     // Persian and Indic scripts spell with the zero-width joiners.
-    !stands_alone && (c.is_alphanumeric() || is_combining_mark(c) || matches!(c, '\u{200c}' | '\u{200d}'))
+    !stands_alone
+        && (c.is_alphanumeric() || is_combining_mark(c) || matches!(c, '\u{200c}' | '\u{200d}'))
 }
 
 #[cfg(test)]
@@ -46,7 +51,10 @@ mod tests {
 
     #[test]
     fn punctuation_is_kept() {
-        assert_eq!(cut(" Don't pay £3.50--naïve_x! "), "Don|'|t|pay|£|3|.|50|-|-|naïve_x|!");
+        assert_eq!(
+            cut(" Don't pay £3.50--naïve_x! "),
+            "Don|'|t|pay|£|3|.|50|-|-|naïve_x|!"
+        );
     }
 
     #[test]

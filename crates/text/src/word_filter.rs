@@ -12,13 +12,15 @@ use crate::tokens;
 
 /// English function words, with the pieces that contractions are cut into.
 pub const ENGLISH_STOP_WORDS: &str = "\
-    a an the this that these those each every either neither some any no all both few more most other such own same \
-    i me my mine myself we us our ours ourselves you your yours yourself yourselves he him his himself she her hers \
-    herself it its itself they them their theirs themselves who whom whose which what am is are was were be been \
-    being have has had having do does did doing will would shall should can could may might must about above across \
-    after against among at before below between by down during for from in into of off on onto out over through to \
-    under until up upon with within without and but or nor so yet if because as while although though than whether \
-    then there here when where why how not only very too also just again once further now s t d ll m re ve";
+    a an the this that these those each every either neither some any no all both few more most \
+     other such own same i me my mine myself we us our ours ourselves you your yours yourself \
+     yourselves he him his himself she her hers herself it its itself they them their theirs \
+     themselves who whom whose which what am is are was were be been being have has had having do \
+     does did doing will would shall should can could may might must about above across after \
+     against among at before below between by down during for from in into of off on onto out \
+     over through to under until up upon with within without and but or nor so yet if because as \
+     while although though than whether then there here when where why how not only very too also \
+     just again once further now s t d ll m re ve";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct WordFilter {
@@ -52,11 +54,20 @@ impl WordFilter {
         let stemmer = self.stemmer.map(Stemmer::create);
         let mut filtered = String::with_capacity(text.len());
         for token in tokens(text) {
-            let lower: Cow<str> =
-                if token.contains(char::is_uppercase) { token.to_lowercase().into() } else { token.into() };
+            let lower: Cow<str> = if token.contains(char::is_uppercase) {
+                token.to_lowercase().into()
+            } else {
+                token.into()
+            };
             if !self.stop_words.contains(lower.as_ref()) {
-                let word = if self.lemmas { lemma(token) } else { token.into() };
-                filtered += &stemmer.as_ref().map_or(Cow::Borrowed(&*word), |stemmer| stemmer.stem(&word));
+                let word = if self.lemmas {
+                    lemma(token)
+                } else {
+                    token.into()
+                };
+                filtered += &stemmer
+                    .as_ref()
+                    .map_or(Cow::Borrowed(&*word), |stemmer| stemmer.stem(&word));
                 filtered.push(' ');
             }
         }
@@ -81,12 +92,21 @@ mod tests {
     fn each_option_does_its_part() {
         let stop_words = ENGLISH_STOP_WORDS.split(' ').map(String::from).collect();
         assert_eq!(
-            WordFilter { stop_words, lemmas: true, stemmer: None }.apply("The mice were running, and ate"),
+            WordFilter {
+                stop_words,
+                lemmas: true,
+                stemmer: None
+            }
+            .apply("The mice were running, and ate"),
             "mouse run , eat "
         );
         let stemmer = Some(stemmer("english").unwrap());
         assert_eq!(
-            WordFilter { stemmer, ..WordFilter::default() }.apply("fruitlessly connected"),
+            WordFilter {
+                stemmer,
+                ..WordFilter::default()
+            }
+            .apply("fruitlessly connected"),
             "fruitless connect "
         );
     }

@@ -69,7 +69,10 @@ pub fn is_filler(line: &str) -> bool {
 }
 
 fn opens_disclaimer(text: &str, lines: &[&str]) -> bool {
-    if !starts_with_any(text.trim_start_matches(['*', '_', '-', ' ']), DISCLAIMER_OPENINGS) {
+    if !starts_with_any(
+        text.trim_start_matches(['*', '_', '-', ' ']),
+        DISCLAIMER_OPENINGS,
+    ) {
         return false;
     }
     let mut paragraph = String::new();
@@ -82,7 +85,11 @@ fn opens_disclaimer(text: &str, lines: &[&str]) -> bool {
         paragraph.push(' ');
     }
     paragraph.make_ascii_lowercase();
-    LEGAL_PHRASES.iter().filter(|&&phrase| paragraph.contains(phrase)).count() >= 2
+    LEGAL_PHRASES
+        .iter()
+        .filter(|&&phrase| paragraph.contains(phrase))
+        .count()
+        >= 2
 }
 
 fn is_device_note(text: &str) -> bool {
@@ -98,7 +105,8 @@ fn is_stub(line: &str) -> bool {
 }
 
 fn is_file_name(text: &str) -> bool {
-    text.rsplit_once('.').is_some_and(|(_, extension)| is_one_of(extension, EXTENSIONS))
+    text.rsplit_once('.')
+        .is_some_and(|(_, extension)| is_one_of(extension, EXTENSIONS))
 }
 
 /// Removes `<<plan.doc>>` and `<< File: plan >>`, but not words in angle quotation marks.
@@ -108,7 +116,9 @@ fn without_inline_stubs(line: &str) -> Cow<'_, str> {
     }
     let mut kept = String::with_capacity(line.len());
     for piece in line.split_inclusive(">>") {
-        let bracketed = piece.strip_suffix(">>").and_then(|open| open.rsplit_once("<<"));
+        let bracketed = piece
+            .strip_suffix(">>")
+            .and_then(|open| open.rsplit_once("<<"));
         kept.push_str(match bracketed {
             Some((before, name)) if is_file_name(name.trim()) || name.contains(": ") => before,
             _ => piece,
@@ -135,7 +145,10 @@ mod tests {
             " <<price list.xls>>  << File: notes >>",
             "*****\nThis email is confidential. If you got it\nin error, delete it.",
         ] {
-            assert_eq!(plain(&format!("It is fired.\n\n{addition}")), "It is fired.");
+            assert_eq!(
+                plain(&format!("It is fired.\n\n{addition}")),
+                "It is fired."
+            );
         }
     }
 

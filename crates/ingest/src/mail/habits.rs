@@ -24,12 +24,17 @@ impl Habits {
     pub fn learn<'a>(mails: impl Iterator<Item = &'a [&'a str]>) -> Habits {
         let mut seen: HashSet<&[&str], RandomState> = HashSet::default();
         let mut counts: BTreeMap<String, usize> = BTreeMap::new();
-        for word in mails.filter(|&lines| seen.insert(lines)).filter_map(parting_word) {
+        for word in mails
+            .filter(|&lines| seen.insert(lines))
+            .filter_map(parting_word)
+        {
             *counts.entry(word).or_default() += 1;
         }
         let fewest = FEWEST_MAILS.max(seen.len().div_ceil(RAREST));
         let habitual = counts.into_iter().filter(|&(_, count)| count >= fewest);
-        Habits { words: habitual.map(|(word, _)| word).collect() }
+        Habits {
+            words: habitual.map(|(word, _)| word).collect(),
+        }
     }
 
     pub(super) fn has(&self, key: &str) -> bool {
@@ -40,8 +45,15 @@ impl Habits {
 /// The last word of a mail, if it stands apart from the text as a name would.
 fn parting_word(lines: &[&str]) -> Option<String> {
     let lines = without_boilerplate(lines);
-    let mut texts = lines.iter().rev().map(|line| line.trim()).filter(|text| !text.is_empty());
-    let last = texts.by_ref().map(without_phone).find(|text| !(is_card_line(text) && is_contact(text)))?;
+    let mut texts = lines
+        .iter()
+        .rev()
+        .map(|line| line.trim())
+        .filter(|text| !text.is_empty());
+    let last = texts
+        .by_ref()
+        .map(without_phone)
+        .find(|text| !(is_card_line(text) && is_contact(text)))?;
     let (before, word) = split_last_word(last);
     let (before, word) = (before.trim_end(), word.trim_start_matches(['-', '~']));
     let stands_apart = if before.is_empty() {
@@ -63,13 +75,21 @@ mod tests {
 
     #[test]
     fn a_recurring_name_is_learnt() {
-        let habits = learn(&[&["Fired.", "Pip"], &["Glazed.  pip"], &["Thanks, Pip", "555-0188"]]);
+        let habits = learn(&[
+            &["Fired.", "Pip"],
+            &["Glazed.  pip"],
+            &["Thanks, Pip", "555-0188"],
+        ]);
         assert!(habits.has("pip"));
     }
 
     #[test]
     fn closings_and_copies_teach_nothing() {
-        let closings = learn(&[&["One.", "Cheers"], &["Two.", "Cheers"], &["Six.", "Cheers"]]);
+        let closings = learn(&[
+            &["One.", "Cheers"],
+            &["Two.", "Cheers"],
+            &["Six.", "Cheers"],
+        ]);
         assert!(!closings.has("cheers"));
         let copy: &[&str] = &["Which colour?", "Ochre"];
         assert!(!learn(&[copy, copy, copy]).has("ochre"));

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use mail_parser::mailbox::mbox::MessageIterator;
 use mail_parser::{HeaderName, MessageParser, MimeHeaders};
-use tables::Result;
+use quire_core::Result;
 
 use super::quoted;
 use crate::rows::{Place, SetAside};
@@ -35,7 +35,10 @@ pub(super) struct Message {
 
 impl Message {
     pub fn id(&self) -> String {
-        self.number.map_or_else(|| self.path.clone(), |number| format!("{}#{number}", self.path))
+        self.number.map_or_else(
+            || self.path.clone(),
+            |number| format!("{}#{number}", self.path),
+        )
     }
 }
 
@@ -45,7 +48,10 @@ static PARSER: LazyLock<MessageParser> = LazyLock::new(|| {
         .with_mime_headers()
         .header_date(HeaderName::Date)
         .header_address(HeaderName::From);
-    parser.header_text(HeaderName::Subject).header_text("X-From").default_header_ignore()
+    parser
+        .header_text(HeaderName::Subject)
+        .header_text("X-From")
+        .default_header_ignore()
 });
 
 /// The mail in a file, or all the mails in an mbox.
@@ -59,12 +65,17 @@ pub(super) fn read(
         Err(bad) => return Ok(vec![Err(bad)]),
     };
     tally.add(member, &bytes);
-    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes).trim_ascii_start();
+    let bytes = bytes
+        .strip_prefix(b"\xef\xbb\xbf")
+        .unwrap_or(&bytes)
+        .trim_ascii_start();
     if !bytes.starts_with(b"From ") {
         return Ok(vec![parse(bytes, member, None, encoding)]);
     }
     let mails = (1..).zip(MessageIterator::new(bytes).flatten());
-    Ok(mails.map(|(number, mail)| parse(mail.contents(), member, Some(number), encoding)).collect())
+    Ok(mails
+        .map(|(number, mail)| parse(mail.contents(), member, Some(number), encoding))
+        .collect())
 }
 
 fn parse(
@@ -73,8 +84,10 @@ fn parse(
     number: Option<u64>,
     encoding: Option<TextEncoding>,
 ) -> Result<Message, SetAside> {
-    let place = number
-        .map_or_else(|| member.place.clone(), |number| Place::Row(member.place.to_string().into(), number));
+    let place = number.map_or_else(
+        || member.place.clone(),
+        |number| Place::Row(member.place.to_string().into(), number),
+    );
     let bytes = with_indented_headers(bytes);
     let is_mail = |mail: &mail_parser::Message| {
         mail.from().is_some() || mail.date().is_some() || mail.subject().is_some()
@@ -90,13 +103,20 @@ fn parse(
     };
     let mut body = mail.body_text(0).unwrap_or_default();
     // Old mail often holds 8-bit text under no charset, or under ASCII.
-    if let Some(part) =
-        mail.text_part(0).filter(|part| !part.is_text_html() && part.encoding == mail_parser::Encoding::None)
+    if let Some(part) = mail
+        .text_part(0)
+        .filter(|part| !part.is_text_html() && part.encoding == mail_parser::Encoding::None)
     {
-        let charset = part.content_type().and_then(|kind| kind.attribute("charset")).map(str::to_lowercase);
-        let raw = bytes.get(part.offset_body as usize..part.offset_end as usize).unwrap_or_default();
+        let charset = part
+            .content_type()
+            .and_then(|kind| kind.attribute("charset"))
+            .map(str::to_lowercase);
+        let raw = bytes
+            .get(part.offset_body as usize..part.offset_end as usize)
+            .unwrap_or_default();
         if !raw.is_ascii()
-            && charset.is_none_or(|charset| charset.contains("ascii") || charset.starts_with("ansi"))
+            && charset
+                .is_none_or(|charset| charset.contains("ascii") || charset.starts_with("ansi"))
         {
             body = decode::to_text(raw, encoding).unwrap_or(body);
         }
@@ -108,16 +128,26 @@ fn parse(
     let name = from
         .and_then(|from| from.name())
         .or_else(|| mail.header("X-From")?.as_text()?.split(['<', '/']).next());
-    let address = from.and_then(|from| from.address()).unwrap_or_default().to_lowercase();
+    let address = from
+        .and_then(|from| from.address())
+        .unwrap_or_default()
+        .to_lowercase();
     let subject = mail.subject().map(String::from);
     Ok(Message {
         place,
         path: member.path(),
         number,
-        sender: Sender { address, name: name.unwrap_or_default().trim().to_owned() },
-        date: mail.date().filter(|date| date.is_valid()).map(mail_parser::DateTime::to_timestamp),
-        key: text::normalize::copy_key(&own)
-            ^ text::normalize::copy_key(subject.as_deref().unwrap_or_default()).rotate_left(1),
+        sender: Sender {
+            address,
+            name: name.unwrap_or_default().trim().to_owned(),
+        },
+        date: mail
+            .date()
+            .filter(|date| date.is_valid())
+            .map(mail_parser::DateTime::to_timestamp),
+        key: quire_text::normalize::copy_key(&own)
+            ^ quire_text::normalize::copy_key(subject.as_deref().unwrap_or_default())
+                .rotate_left(1),
         subject,
         own,
     })
@@ -131,8 +161,10 @@ fn with_indented_headers(bytes: &[u8]) -> Cow<'_, [u8]> {
         if matches!(line, b"" | b"\r") {
             break;
         }
-        let name_length =
-            line.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte)).count();
+        let name_length = line
+            .iter()
+            .take_while(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte))
+            .count();
         if !line[0].is_ascii_whitespace() && line.get(name_length) != Some(&b':') {
             mended.extend_from_slice(&bytes[copied..start]);
             mended.push(b' ');
@@ -140,5 +172,9 @@ fn with_indented_headers(bytes: &[u8]) -> Cow<'_, [u8]> {
         }
         start = end + 1;
     }
-    if mended.is_empty() { bytes.into() } else { [&mended, &bytes[copied..]].concat().into() }
+    if mended.is_empty() {
+        bytes.into()
+    } else {
+        [&mended, &bytes[copied..]].concat().into()
+    }
 }

@@ -18,8 +18,13 @@ impl Names {
     pub fn new<'a>(sources: impl IntoIterator<Item = &'a str>) -> Names {
         let mut names = Names::default();
         // Exchange adds a directory path, "</O=FIRM/CN=IVOSS>", which holds no name.
-        let parts = sources.into_iter().flat_map(|source| source.split(['<', '>']));
-        for part in parts.filter(|part| !part.is_empty() && !part.contains('=')).take(MOST_NAMES) {
+        let parts = sources
+            .into_iter()
+            .flat_map(|source| source.split(['<', '>']));
+        for part in parts
+            .filter(|part| !part.is_empty() && !part.contains('='))
+            .take(MOST_NAMES)
+        {
             names.add(part.split_once('@').map_or(part, |(local, _)| local));
         }
         names
@@ -38,7 +43,10 @@ impl Names {
         if words.len() == 2 && is_letter(&words[1]) {
             words.reverse();
         }
-        let letters: Vec<char> = words.iter().filter_map(|word| word.chars().next()).collect();
+        let letters: Vec<char> = words
+            .iter()
+            .filter_map(|word| word.chars().next())
+            .collect();
         if let Some(first) = letters.first() {
             insert(&mut self.initials, first.to_string());
         }
@@ -61,14 +69,19 @@ impl Names {
 
     /// A name cut short, perhaps with a pet ending: Matt, Andy, Susie.
     pub(super) fn has_nickname(&self, key: &str) -> bool {
-        let stem = key.strip_suffix("ie").or_else(|| key.strip_suffix(['e', 'y', 'o'])).unwrap_or(key);
+        let stem = key
+            .strip_suffix("ie")
+            .or_else(|| key.strip_suffix(['e', 'y', 'o']))
+            .unwrap_or(key);
         stem.len() >= 3 && self.words.iter().any(|word| word.starts_with(stem)) && !is_ordinary(key)
     }
 }
 
 /// The form in which a signed word is looked up: "-I.V." gives "iv".
 pub(super) fn key(word: &str) -> String {
-    let mut key = word.trim_matches(['-', '–', '—', '~', '/', ',', '.', '\'']).to_lowercase();
+    let mut key = word
+        .trim_matches(['-', '–', '—', '~', '/', ',', '.', '\''])
+        .to_lowercase();
     key.retain(|c| c != '.');
     key
 }
@@ -89,9 +102,17 @@ mod tests {
 
     #[test]
     fn every_source_gives_the_same_initials() {
-        for source in ["Ida Voss", "Voss Jr., Ida M. </O=KILN>", "ida.voss@kiln.test", "voss-i"] {
+        for source in [
+            "Ida Voss",
+            "Voss Jr., Ida M. </O=KILN>",
+            "ida.voss@kiln.test",
+            "voss-i",
+        ] {
             let names = Names::new([source]);
-            assert!(names.has_word("voss") && names.has_initials("iv"), "{source}");
+            assert!(
+                names.has_word("voss") && names.has_initials("iv"),
+                "{source}"
+            );
             assert!(!names.has_word("kiln"), "{source}");
         }
     }

@@ -57,7 +57,9 @@ pub fn opens_header(text: &str, above: Option<&str>, below: Lines<'_>) -> bool {
         }
     }
     if fields == TO && has_address {
-        return below.take(RECIPIENT_LINES).any(|next| field(next.trim_start()) == Some(COPY));
+        return below
+            .take(RECIPIENT_LINES)
+            .any(|next| field(next.trim_start()) == Some(COPY));
     }
     fields != first
         && fields & (FROM | TO | COPY | SENT | TRANSPORT) != 0
@@ -67,8 +69,11 @@ pub fn opens_header(text: &str, above: Option<&str>, below: Lines<'_>) -> bool {
 /// Takes off the end of `own` what Lotus Notes puts above the header that `line` opens: a
 /// letterhead above "From:", or the sender and the time above "To:".
 pub fn drop_preamble(own: &mut Vec<&str>, line: &str) {
-    let start =
-        if field(line.trim_start()) == Some(FROM) { letterhead_start(own) } else { sender_start(own) };
+    let start = if field(line.trim_start()) == Some(FROM) {
+        letterhead_start(own)
+    } else {
+        sender_start(own)
+    };
     if let Some(start) = start {
         own.truncate(start);
     }
@@ -111,15 +116,25 @@ fn sender_start(own: &[&str]) -> Option<usize> {
 /// An address, or at least two words that could name a person or a firm.
 fn is_sender(line: &str) -> bool {
     let text = line.trim();
-    let capitalised = || !text.split_whitespace().any(|word| word.starts_with(char::is_lowercase));
+    let capitalised = || {
+        !text
+            .split_whitespace()
+            .any(|word| word.starts_with(char::is_lowercase))
+    };
     !text.ends_with(['?', '!', ','])
         && (text.contains('@') || (text.len() <= 60 && text.contains(' ') && capitalised()))
 }
 
 fn field(text: &str) -> Option<u8> {
-    let colon = text.bytes().take(LONGEST_FIELD_NAME).position(|byte| byte == b':')?;
+    let colon = text
+        .bytes()
+        .take(LONGEST_FIELD_NAME)
+        .position(|byte| byte == b':')?;
     let name = text[..colon].trim_matches(['*', ' ', '\u{a0}']);
-    FIELDS.iter().find(|(_, names)| is_one_of(name, names)).map(|&(kind, _)| kind)
+    FIELDS
+        .iter()
+        .find(|(_, names)| is_one_of(name, names))
+        .map(|&(kind, _)| kind)
 }
 
 /// A date in figures and a time, perhaps with AM or PM and a zone.
@@ -129,14 +144,23 @@ fn ends_in_timestamp(line: &str) -> bool {
             || (word.len() <= 4 && word.bytes().all(|byte| byte.is_ascii_uppercase()))
     };
     let mut words = line.split_whitespace().rev().take(4).skip_while(is_suffix);
-    words.next().is_some_and(|time| figure_groups(time, &[':']) >= 2)
-        && words.next().is_some_and(|date| figure_groups(date, &['/', '.', '-']) == 3)
+    words
+        .next()
+        .is_some_and(|time| figure_groups(time, &[':']) >= 2)
+        && words
+            .next()
+            .is_some_and(|date| figure_groups(date, &['/', '.', '-']) == 3)
 }
 
 /// How many numbers `separators` divide the word into; none if it holds anything else.
 fn figure_groups(word: &str, separators: &[char]) -> usize {
-    let is_number = |group: &str| !group.is_empty() && group.bytes().all(|byte| byte.is_ascii_digit());
-    if word.split(separators).all(is_number) { word.split(separators).count() } else { 0 }
+    let is_number =
+        |group: &str| !group.is_empty() && group.bytes().all(|byte| byte.is_ascii_digit());
+    if word.split(separators).all(is_number) {
+        word.split(separators).count()
+    } else {
+        0
+    }
 }
 
 #[cfg(test)]

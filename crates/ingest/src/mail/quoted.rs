@@ -129,7 +129,9 @@ fn after_attribution<'a>(text: &str, mut below: Lines<'a>) -> Option<Lines<'a>> 
 }
 
 fn opens_attribution(text: &str) -> bool {
-    ATTRIBUTION_OPENINGS.iter().any(|opening| text.starts_with(opening))
+    ATTRIBUTION_OPENINGS
+        .iter()
+        .any(|opening| text.starts_with(opening))
 }
 
 /// People also type "wrote:", so it takes an address, a time of day or a quotation as well.
@@ -143,7 +145,10 @@ fn is_attribution(text: &str, dated: bool, below: Lines<'_>) -> bool {
 }
 
 fn quote_follows(below: Lines<'_>) -> bool {
-    let next = below.take(4).map(str::trim_start).find(|text| !text.is_empty());
+    let next = below
+        .take(4)
+        .map(str::trim_start)
+        .find(|text| !text.is_empty());
     next.is_some_and(|text| text.starts_with('>'))
 }
 
@@ -181,7 +186,11 @@ mod tests {
         ] {
             let body = format!("The glaze is dry.\n\n{included}\n\nIs it dry yet?\n");
             assert_eq!(own(&body), "The glaze is dry.", "{included}");
-            assert_eq!(own(&body.replace('\n', "\r\n")), "The glaze is dry.", "{included}");
+            assert_eq!(
+                own(&body.replace('\n', "\r\n")),
+                "The glaze is dry.",
+                "{included}"
+            );
         }
     }
 
@@ -201,7 +210,10 @@ mod tests {
 
     #[test]
     fn answers_between_quotations_stay() {
-        assert_eq!(own("Ben wrote:\n> Blue?\nyes\n> Matt?\nNo, gloss."), "yes\nNo, gloss.");
+        assert_eq!(
+            own("Ben wrote:\n> Blue?\nyes\n> Matt?\nNo, gloss."),
+            "yes\nNo, gloss."
+        );
     }
 
     #[test]

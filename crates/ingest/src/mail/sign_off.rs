@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use super::boilerplate::{is_filler, without_boilerplate};
 use super::habits::Habits;
-use super::names::Names;
-use super::names::{is_letter, key};
+use super::names::{Names, is_letter, key};
 use super::signature::{card_length, is_card_line, without_phone};
 use super::wording::{
     ends_in_closing, ends_sentence, is_lead_in, is_ordinary, is_postscript, is_title, last_word,
@@ -30,7 +29,11 @@ pub fn unsigned(lines: &[&str], names: &Names, habits: &Habits) -> String {
             continue;
         }
         let above = kept.last().copied().unwrap_or_default().trim();
-        let place = Place { previous, above, below: &lines[at..] };
+        let place = Place {
+            previous,
+            above,
+            below: &lines[at..],
+        };
         if let Some((before, card)) = author.sign_off(text, &place) {
             if !before.is_empty() {
                 let indent = line.len() - line.trim_start().len();
@@ -84,8 +87,11 @@ impl Author<'_> {
         }
         let length = card_length(place.below)?;
         let (card, after) = place.below.split_at(length);
-        let is_last =
-            after.iter().map(|line| line.trim()).find(|next| !next.is_empty()).is_none_or(is_postscript);
+        let is_last = after
+            .iter()
+            .map(|line| line.trim())
+            .find(|next| !next.is_empty())
+            .is_none_or(is_postscript);
         if !card.is_empty() && introduces_address(place) {
             return None;
         }
@@ -93,7 +99,9 @@ impl Author<'_> {
             return Some(("", length));
         }
         let signed = signed?;
-        let before = signed.before.trim_end_matches(|c: char| c.is_whitespace() || DASHES.contains(&c));
+        let before = signed
+            .before
+            .trim_end_matches(|c: char| c.is_whitespace() || DASHES.contains(&c));
         let signs = if before.is_empty() {
             signs_alone(&signed, place, is_last)
         } else if ends_in_closing(before) {
@@ -101,7 +109,10 @@ impl Author<'_> {
         } else if ends_sentence(before) {
             (signed.certain || (is_last && !is_letter(signed.name))) && !is_title(last_word(before))
         } else {
-            is_last && card.is_empty() && shortened == text && self.signs_mid_sentence(&signed, before)
+            is_last
+                && card.is_empty()
+                && shortened == text
+                && self.signs_mid_sentence(&signed, before)
         };
         signs.then_some((before, length))
     }
@@ -114,9 +125,13 @@ impl Author<'_> {
             (name.contains(' ') && !title.is_empty() && is_card_line(text)).then_some(name)
         };
         let is_name = |name: &&str| {
-            self.split_name(name).is_some_and(|signed| signed.certain && signed.before.is_empty())
+            self.split_name(name)
+                .is_some_and(|signed| signed.certain && signed.before.is_empty())
         };
-        text.strip_suffix(" for").or_else(titled).filter(is_name).unwrap_or_else(|| without_phone(text))
+        text.strip_suffix(" for")
+            .or_else(titled)
+            .filter(is_name)
+            .unwrap_or_else(|| without_phone(text))
     }
 
     fn split_name<'t>(&self, text: &'t str) -> Option<Signed<'t>> {
@@ -130,10 +145,15 @@ impl Author<'_> {
             if key.is_empty() || (start.is_some() && full_stop && key.len() > 2) {
                 break;
             }
-            let capital = word.trim_start_matches(DASHES).starts_with(char::is_uppercase);
+            let capital = word
+                .trim_start_matches(DASHES)
+                .starts_with(char::is_uppercase);
             let initials = self.names.has_initials(&key);
-            let known = self.names.has_word(&key) || self.habits.has(&key) || (initials && !is_letter(&key));
-            let nickname = || (capital || key.len() > 3) && !full_stop && self.names.has_nickname(&key);
+            let known = self.names.has_word(&key)
+                || self.habits.has(&key)
+                || (initials && !is_letter(&key));
+            let nickname =
+                || (capital || key.len() > 3) && !full_stop && self.names.has_nickname(&key);
             let middle_initial = start.is_some() && capital && is_letter(&key);
             if known || initials || nickname() {
                 start = Some(before.len());
@@ -144,7 +164,11 @@ impl Author<'_> {
             rest = before;
         }
         let (before, name) = text.split_at(start?);
-        Some(Signed { before, name, certain })
+        Some(Signed {
+            before,
+            name,
+            certain,
+        })
     }
 
     /// Whether a name that ends the mail with no full stop in front of it is a sign-off.
@@ -173,13 +197,17 @@ fn signs_alone(signed: &Signed<'_>, place: &Place<'_>, is_last: bool) -> bool {
     } else if place.previous.is_empty() {
         is_last && signed.certain
     } else {
-        is_last || (signed.certain && (above.is_empty() || ends_sentence(above) || ends_in_closing(above)))
+        is_last
+            || (signed.certain
+                && (above.is_empty() || ends_sentence(above) || ends_in_closing(above)))
     }
 }
 
 /// After "Ship it to:", or within a list of people, a name and address are the message.
 fn introduces_address(place: &Place<'_>) -> bool {
-    place.previous.ends_with(':') || is_lead_in(last_word(place.previous)) || is_card_line(place.above)
+    place.previous.ends_with(':')
+        || is_lead_in(last_word(place.previous))
+        || is_card_line(place.above)
 }
 
 /// A bare closing above, or a dash that is not a bullet, announces a name, known or not.
@@ -192,7 +220,9 @@ fn looks_like_name(text: &str) -> bool {
     let name = text.trim_start_matches(DASHES);
     let is_name_word = |word: &str| {
         word.starts_with(char::is_uppercase)
-            && word.chars().all(|c| c.is_alphabetic() || matches!(c, '.' | '-' | '\''))
+            && word
+                .chars()
+                .all(|c| c.is_alphabetic() || matches!(c, '.' | '-' | '\''))
             && !is_ordinary(word)
             && !is_lead_in(word)
     };
@@ -254,16 +284,26 @@ mod tests {
             "\n\nMatilda Voss | Potter",
             "\n\nMatilda\n\nMatilda Voss\nHead of Glazing\n\nmobile 555-0188\nm.voss@kiln.test",
         ] {
-            assert_eq!(clean(&format!("It is  fired.{sign_off}")), "It is  fired.", "{sign_off}");
+            assert_eq!(
+                clean(&format!("It is  fired.{sign_off}")),
+                "It is  fired.",
+                "{sign_off}"
+            );
         }
     }
 
     #[test]
     fn closings_and_afterthoughts_stay() {
         assert_eq!(clean("Fired.\nThanks, Matilda"), "Fired.\nThanks,");
-        assert_eq!(clean("Fired.\n\nRegards,\nLu Wen\nAssistant"), "Fired.\n\nRegards,");
+        assert_eq!(
+            clean("Fired.\n\nRegards,\nLu Wen\nAssistant"),
+            "Fired.\n\nRegards,"
+        );
         assert_eq!(clean("see you there Matilda"), "see you there");
-        assert_eq!(clean("Fired.\nMatilda\nP.S. Bring tea."), "Fired.\nP.S. Bring tea.");
+        assert_eq!(
+            clean("Fired.\nMatilda\nP.S. Bring tea."),
+            "Fired.\nP.S. Bring tea."
+        );
         assert_eq!(clean("Fired.  Pip  (Bring tea.)"), "Fired.  (Bring tea.)");
         assert_eq!(clean("Matilda"), "");
     }

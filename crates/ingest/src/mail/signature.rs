@@ -40,17 +40,24 @@ pub fn is_card_line(text: &str) -> bool {
     if text.len() > LONGEST_CARD_LINE || text.ends_with(['?', '!', ':']) {
         return false;
     }
-    let prose_words = text.split_whitespace().filter(|word| is_prose(word)).take(3).count();
+    let prose_words = text
+        .split_whitespace()
+        .filter(|word| is_prose(word))
+        .take(3)
+        .count();
     if prose_words > 0 {
         return prose_words <= 2 && !text.ends_with('.') && is_contact(text);
     }
     let ends_in_abbreviation = text.contains(' ') && last_word(text).len() <= 6;
     is_contact(text)
-        || (text.len() >= 3 && !ends_in_closing(text) && (!text.ends_with('.') || ends_in_abbreviation))
+        || (text.len() >= 3
+            && !ends_in_closing(text)
+            && (!text.ends_with('.') || ends_in_abbreviation))
 }
 
 pub fn is_contact(text: &str) -> bool {
-    text.split_whitespace().any(|word| is_phone(word) || word.contains('@') || word.starts_with("www."))
+    text.split_whitespace()
+        .any(|word| is_phone(word) || word.contains('@') || word.starts_with("www."))
         || (digits(text) >= 9 && !text.contains(['/', '$']))
 }
 
@@ -66,12 +73,18 @@ pub fn without_phone(text: &str) -> &str {
 
 fn is_prose(word: &str) -> bool {
     word.starts_with(char::is_lowercase)
-        && word.trim_end_matches(['.', ',']).chars().all(char::is_alphabetic)
+        && word
+            .trim_end_matches(['.', ','])
+            .chars()
+            .all(char::is_alphabetic)
         && !is_one_of(word, &["of", "and", "to", "for", "the", "at", "de"])
 }
 
 fn is_phone(word: &str) -> bool {
-    if !word.bytes().all(|byte| byte.is_ascii_digit() || b"-.()+xX".contains(&byte)) {
+    if !word
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || b"-.()+xX".contains(&byte))
+    {
         return false;
     }
     let grouped = word.contains('-') || word.matches('.').count() > 1;
@@ -90,10 +103,20 @@ mod tests {
 
     #[test]
     fn labels_are_told_from_sentences() {
-        for text in ["Head of Glazing", "Kiln Works Ltd.", "mobile 555-0188", "+44 20 7946 0018"] {
+        for text in [
+            "Head of Glazing",
+            "Kiln Works Ltd.",
+            "mobile 555-0188",
+            "+44 20 7946 0018",
+        ] {
             assert!(is_card_line(text), "{text}");
         }
-        for text in ["Ring me on 555-0188 if it cracks", "see pages 145-152", "Ready?", "Thanks"] {
+        for text in [
+            "Ring me on 555-0188 if it cracks",
+            "see pages 145-152",
+            "Ready?",
+            "Thanks",
+        ] {
             assert!(!is_card_line(text), "{text}");
         }
     }

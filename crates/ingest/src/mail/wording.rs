@@ -58,7 +58,9 @@ pub fn ends_in_closing(text: &str) -> bool {
     words.next().is_some_and(|last| {
         is_one_of(last, CLOSINGS)
             || (is_one_of(last, &["you", "again"])
-                && words.next().is_some_and(|word| is_one_of(word, &["thank", "thanks"])))
+                && words
+                    .next()
+                    .is_some_and(|word| is_one_of(word, &["thank", "thanks"])))
     })
 }
 
@@ -78,9 +80,14 @@ pub fn last_word(text: &str) -> &str {
 
 /// Splits before the last word, which need have no space in front: "thanks,ida", "soon...Ida".
 pub fn split_last_word(text: &str) -> (&str, &str) {
-    let word =
-        text.rsplit(|c: char| c.is_whitespace() || matches!(c, ',' | '!' | '?')).next().unwrap_or_default();
-    let pause = word.as_bytes().windows(2).rposition(|pair| pair == b"--" || pair == b"..");
+    let word = text
+        .rsplit(|c: char| c.is_whitespace() || matches!(c, ',' | '!' | '?'))
+        .next()
+        .unwrap_or_default();
+    let pause = word
+        .as_bytes()
+        .windows(2)
+        .rposition(|pair| pair == b"--" || pair == b"..");
     text.split_at(text.len() - word.len() + pause.map_or(0, |at| at + 2))
 }
 

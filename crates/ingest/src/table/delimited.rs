@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 use arrow_array::builder::StringBuilder;
-use tables::{Error, Result, columns, console};
+use quire_core::{Error, Result};
+use quire_tables::columns;
 
+use super::dialect;
 use super::footer::Footer;
-use super::header::Header;
+use super::header::{Header, Wanted};
 use super::records::{Cell, Cut, Dialect};
-use super::{Wanted, dialect};
 use crate::decode::{self, ENCODING_CURE, NOT_TEXT};
 use crate::rows::{Place, RowStream, Rows, SetAside};
 use crate::window::Window;
@@ -22,10 +23,28 @@ pub(super) struct Delimited {
 
 impl Delimited {
     /// Gives nothing for a file that `may_be_lines` and has no header with the wanted columns.
-    pub fn detect(window: &Window, file: &str, wanted: &Wanted, may_be_lines: bool) -> Result<Option<Self>> {
-        if window.rest().iter().take(256).filter(|&&byte| byte == 0).count() > 1 {
-            return Err(Error::data(format!("{file} is not a table in any format that Quire reads, or is UTF-16 without a byte-order mark"))
-                .hint("give CSV, TSV, JSON, Parquet or a workbook; for UTF-16, pass --encoding utf-16le or utf-16be"));
+    pub fn detect(
+        window: &Window,
+        file: &str,
+        wanted: &Wanted,
+        may_be_lines: bool,
+    ) -> Result<Option<Self>> {
+        if window
+            .rest()
+            .iter()
+            .take(256)
+            .filter(|&&byte| byte == 0)
+            .count()
+            > 1
+        {
+            return Err(Error::data(format!(
+                "{file} is not a table in any format that Quire reads, or is UTF-16 without a \
+                 byte-order mark"
+            ))
+            .hint(
+                "give CSV, TSV, JSON, Parquet or a workbook; for UTF-16, pass --encoding utf-16le \
+                 or utf-16be",
+            ));
         }
         let mut sample = dialect::detect(window.rest(), window.ended, wanted);
         // Sentences hold commas, so a text file is a table only on better evidence than those.
@@ -34,10 +53,14 @@ impl Delimited {
             || layout.delimiter.is_some()
             || layout.header
             || layout.no_header;
-        let is_table = wanted.naming_row(&sample.rows).is_some_and(|row| row == 0 || surely)
+        let is_table = wanted
+            .naming_row(&sample.rows)
+            .is_some_and(|row| row == 0 || surely)
             || wanted.by_position() && surely;
         if may_be_lines && !is_table {
-            console::notice(format!("{file} has no header with the text column, so each line is one text"));
+            window.job.notice(format!(
+                "{file} has no header with the text column, so each line is one text"
+            ));
             return Ok(None);
         }
         if let Some(first) = sample
@@ -47,14 +70,23 @@ impl Delimited {
         {
             first.clear();
         }
-        Ok(Some(Self { dialect: sample.dialect, header: Header::find(&sample.rows, file, wanted)? }))
+        Ok(Some(Self {
+            dialect: sample.dialect,
+            header: Header::find(&sample.rows, file, wanted, &window.job)?,
+        }))
     }
 
     pub fn rows(self, window: Window) -> RowStream {
         let above = self.header.title_rows + usize::from(self.header.named);
         let sizes = vec![0; self.header.names.len()];
-        let mut reader =
-            Reader { table: self, window, above, cells: Vec::new(), sizes, footer: Footer::default() };
+        let mut reader = Reader {
+            table: self,
+            window,
+            above,
+            cells: Vec::new(),
+            sizes,
+            footer: Footer::default(),
+        };
         Box::new(std::iter::from_fn(move || {
             (!reader.window.ended || !reader.window.rest().is_empty()).then(|| reader.batch())
         }))
@@ -80,8 +112,11 @@ impl Reader {
         if !self.window.ended && self.cut().is_none() {
             self.window.refill()?;
         }
-        let mut builders: Vec<_> =
-            self.sizes.iter().map(|&bytes| StringBuilder::with_capacity(1024, bytes + bytes / 8)).collect();
+        let mut builders: Vec<_> = self
+            .sizes
+            .iter()
+            .map(|&bytes| StringBuilder::with_capacity(1024, bytes + bytes / 8))
+            .collect();
         let (mut places, mut set_aside) = (Vec::new(), Vec::new());
         while let Some((length, lines, objection)) = self.cut() {
             let (record, place) = (&self.window.rest()[..length], self.window.place());
@@ -119,10 +154,15 @@ impl Reader {
             self.window.consume(length, lines);
         }
         if self.window.ended {
-            self.footer.warn();
+            self.footer.warn(&self.window.job);
         }
-        self.sizes = builders.iter().map(|builder| builder.values_slice().len()).collect();
-        let built = builders.into_iter().map(|mut builder| Arc::new(builder.finish()) as ArrayRef);
+        self.sizes = builders
+            .iter()
+            .map(|builder| builder.values_slice().len())
+            .collect();
+        let built = builders
+            .into_iter()
+            .map(|mut builder| Arc::new(builder.finish()) as ArrayRef);
         Ok(Rows {
             batch: columns::batch(places.len(), self.table.header.names.iter().zip(built))?,
             places,
@@ -130,7 +170,8 @@ impl Reader {
         })
     }
 
-    /// The next record's length and lines, with its cells. Where its quotes do not pair up, it is one line.
+    /// The next record's length and lines, with its cells. Where its quotes do not pair up, it is
+    /// one line.
     fn cut(&mut self) -> Option<(usize, u64, Option<Objection>)> {
         let (dialect, rest, ended) = (self.table.dialect, self.window.rest(), self.window.ended);
         let is_tsv = dialect.delimiter == Some(b'\t');
@@ -158,7 +199,11 @@ impl Reader {
                         "double any quote inside a quoted cell",
                     )
                 };
-                Some((length, lines, objection.or(self.cells.iter().any(is_quoted).then(mixed))))
+                Some((
+                    length,
+                    lines,
+                    objection.or(self.cells.iter().any(is_quoted).then(mixed)),
+                ))
             }
             _ => None,
         }
@@ -166,34 +211,47 @@ impl Reader {
 
     /// Whether nothing follows the record in view, of `length` bytes.
     fn is_last(&self, length: usize) -> bool {
-        self.window.ended && self.window.rest()[length..].iter().all(u8::is_ascii_whitespace)
+        self.window.ended
+            && self.window.rest()[length..]
+                .iter()
+                .all(u8::is_ascii_whitespace)
     }
 
     /// In a file of one column, `""` is an empty text and not a blank line.
     fn is_blank(&self, record: &str) -> bool {
         let is_only_column = self.table.header.names.len() == 1;
-        self.cells
-            .iter()
-            .all(|cell| record[cell.span.clone()].trim_start().is_empty() && !(cell.quoted && is_only_column))
+        self.cells.iter().all(|cell| {
+            record[cell.span.clone()].trim_start().is_empty() && !(cell.quoted && is_only_column)
+        })
     }
 
     fn judge(&self, record: &str, objection: Option<Objection>, place: &Place) -> Option<SetAside> {
         let (header, found) = (&self.table.header, self.cells.len());
         let texts = self.cells.iter().map(|cell| &record[cell.span.clone()]);
         let wanted = header.names.len();
-        let misfits = found < wanted || texts.clone().skip(wanted).any(|extra| !extra.trim().is_empty());
+        let misfits = found < wanted
+            || texts
+                .clone()
+                .skip(wanted)
+                .any(|extra| !extra.trim().is_empty());
         let misfit = || {
-            let reason =
-                format!("the row has {} where the table has {wanted}", console::counted(found, "cell"));
+            let reason = format!(
+                "the row has {} where the table has {wanted}",
+                quire_core::wording::counted(found, "cell")
+            );
             (
                 reason,
-                "put quotes round a cell that holds the separator or a line break, and double any quote inside it",
+                "put quotes round a cell that holds the separator or a line break, and double any \
+                 quote inside it",
             )
         };
         match objection.or_else(|| misfits.then(misfit)) {
-            Some((reason, cure)) => {
-                Some(SetAside::bad(place.clone(), reason, cure, record.trim_end().as_bytes()))
-            }
+            Some((reason, cure)) => Some(SetAside::bad(
+                place.clone(),
+                reason,
+                cure,
+                record.trim_end().as_bytes(),
+            )),
             None => header
                 .is_repeated_by(texts)
                 .then(|| SetAside::by_design(place.clone(), "repeats the header", record.trim())),

@@ -1,82 +1,24 @@
 //! One table file of any format, with its own columns under its own names.
 
 use std::io::BufRead;
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
-use tables::files::{self, Fingerprint};
-use tables::{ArrowStream, Batches, Error, IoContext, Metadata, Result, Table, columns};
+use quire_core::{Error, IoContext, Result};
+use quire_tables::{ArrowStream, Batches, Metadata, Table, columns, files};
 
 use super::delimited::Delimited;
+use super::header::Wanted;
+use super::json;
 use super::workbook::Sheet;
-use super::{Wanted, json};
 use crate::decode::open_bytes;
-use crate::rows::{self, Place, RowStream, Rows};
+use crate::input::{Input, PARQUET};
+use crate::rows::{Place, RowStream, Rows};
 use crate::window::Window;
 use crate::{TextEncoding, lines};
 
-/// A path to read, and what messages call it.
-#[derive(Clone)]
-pub struct Input {
-    pub name: Arc<str>,
-    path: PathBuf,
-    _spool: Option<Arc<files::Scratch>>,
-}
-
-impl Input {
-    /// An input that is read once, as it arrives if it is standard input.
-    pub fn streamed(path: &Path) -> Result<Self> {
-        if files::is_pipe(path) {
-            Ok(Self { name: rows::name(path), path: path.to_owned(), _spool: None })
-        } else {
-            Self::rereadable(path)
-        }
-    }
-
-    /// An input that can be read more than once: a pipe is first copied to a scratch file.
-    pub fn rereadable(path: &Path) -> Result<Self> {
-        let name = rows::name(path);
-        if !files::is_pipe(path)
-            && path.metadata().map(|found| found.is_file() || found.is_dir()).reading(path)?
-        {
-            return Ok(Self { name, path: path.to_owned(), _spool: None });
-        }
-        let (spool, folder) = (files::Scratch::new()?, std::env::temp_dir());
-        std::io::copy(&mut open_bytes(path)?, &mut spool.file().writing(&folder)?).writing(&folder)?;
-        Ok(Self { name, path: spool.path().to_owned(), _spool: Some(Arc::new(spool)) })
-    }
-
-    /// A folder of Parquet parts is one table; a folder of other files is one table a file.
-    pub(crate) fn all_in(path: &Path) -> Result<Vec<Self>> {
-        let parts = if path.is_dir() { Table::part_files(path)? } else { Vec::new() };
-        match parts.first() {
-            Some(first) if !starts_with(first, PARQUET)? => {
-                parts.iter().map(|part| Self::rereadable(part)).collect()
-            }
-            _ => Ok(vec![Self::rereadable(path)?]),
-        }
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    fn has_extension(&self, extensions: &[&str]) -> bool {
-        let name = self.name.to_lowercase();
-        extensions
-            .iter()
-            .any(|extension| files::has_extension(Path::new(name.trim_end_matches(".gz")), extension))
-    }
-}
-
-const PARQUET: &[u8] = b"PAR1";
 /// A zip file (.xlsx, .ods) and a compound file (.xls).
 const WORKBOOKS: [&[u8]; 2] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0"];
-
-fn starts_with(path: &Path, magic: &[u8]) -> Result<bool> {
-    Ok(open_bytes(path)?.fill_buf().reading(path)?.starts_with(magic))
-}
 
 #[derive(Clone)]
 pub struct TableFile {
@@ -109,7 +51,7 @@ enum Begun {
 
 impl TableFile {
     pub fn open(input: Input, wanted: &Wanted) -> Result<Self> {
-        let path = input.path();
+        let (path, job) = (input.path(), &input.job);
         let piped = files::is_pipe(path);
         let new = |schema, metadata, content, begun: Option<Begun>| Self {
             input: input.clone(),
@@ -121,21 +63,30 @@ impl TableFile {
             begun: Arc::new(Mutex::new(begun.filter(|_| piped))),
         };
         let parquet = || {
-            Table::open(path).map(|table| {
-                new(table.schema.clone(), table.metadata.clone(), Content::Parquet(Box::new(table)), None)
+            Table::open(path, job).map(|table| {
+                new(
+                    table.schema.clone(),
+                    table.metadata.clone(),
+                    Content::Parquet(Box::new(table)),
+                    None,
+                )
             })
         };
         if path.is_dir() || input.has_extension(&["parquet"]) {
             return parquet();
         }
-        let mut bytes = open_bytes(path)?;
+        let mut bytes = open_bytes(path, job)?;
         let opening = bytes.fill_buf().reading(path)?;
         if opening.starts_with(PARQUET) {
             let piped_parquet = || {
                 Error::usage("Parquet cannot be read as it arrives")
                     .hint("give its path, or pipe an Arrow IPC stream")
             };
-            return if piped { Err(piped_parquet()) } else { parquet() };
+            return if piped {
+                Err(piped_parquet())
+            } else {
+                parquet()
+            };
         }
         if opening.starts_with(&ArrowStream::OPENING) {
             let stream = ArrowStream::open(bytes)?;
@@ -149,32 +100,52 @@ impl TableFile {
         if WORKBOOKS.iter().any(|magic| opening.starts_with(magic)) {
             let sheet = Arc::new(Sheet::open(bytes, &input, wanted)?);
             let (schema, named) = (sheet.header.schema(), sheet.header.named);
-            return Ok(Self { named, ..new(schema, Metadata::default(), Content::Sheet(sheet), None) });
+            return Ok(Self {
+                named,
+                ..new(schema, Metadata::default(), Content::Sheet(sheet), None)
+            });
         }
 
-        let mut window = Window::over(bytes, path, &input.name, wanted.encoding);
+        let mut window = Window::over(bytes, path, &input.name, wanted.encoding, job);
         window.fill_first_line()?;
         if window.rest().trim_ascii().is_empty() {
             return Err(Error::data(format!("{} is empty", input.name))
                 .hint("give a table with a header and at least one row"));
         }
-        let (schema, named, content) = if input.has_extension(&["json", "jsonl", "ndjson"])
-            || json::opens(window.rest())
-        {
-            let schema = if piped { json::first_schema(&mut window)? } else { json::schema(&mut window)? };
-            (schema, true, Content::Json)
-        } else {
-            let may_be_lines = wanted.or_lines && (piped || input.has_extension(&["txt"]));
-            match Delimited::detect(&window, &input.name, wanted, may_be_lines)? {
-                Some(table) => (table.header.schema(), table.header.named, Content::Delimited(table)),
-                None => (
-                    Arc::new(Schema::new([Field::new(columns::TEXT, DataType::Utf8, true)].map(Arc::new))),
-                    true,
-                    Content::Lines,
-                ),
-            }
-        };
-        Ok(Self { named, ..new(schema, Metadata::default(), content, Some(Begun::Text(Box::new(window)))) })
+        let (schema, named, content) =
+            if input.has_extension(&["json", "jsonl", "ndjson"]) || json::opens(window.rest()) {
+                let schema = if piped {
+                    json::first_schema(&mut window)?
+                } else {
+                    json::schema(&mut window)?
+                };
+                (schema, true, Content::Json)
+            } else {
+                let may_be_lines = wanted.or_lines && (piped || input.has_extension(&["txt"]));
+                match Delimited::detect(&window, &input.name, wanted, may_be_lines)? {
+                    Some(table) => (
+                        table.header.schema(),
+                        table.header.named,
+                        Content::Delimited(table),
+                    ),
+                    None => (
+                        Arc::new(Schema::new(
+                            [Field::new(columns::TEXT, DataType::Utf8, true)].map(Arc::new),
+                        )),
+                        true,
+                        Content::Lines,
+                    ),
+                }
+            };
+        Ok(Self {
+            named,
+            ..new(
+                schema,
+                Metadata::default(),
+                content,
+                Some(Begun::Text(Box::new(window))),
+            )
+        })
     }
 
     pub fn name(&self) -> &Arc<str> {
@@ -187,14 +158,23 @@ impl TableFile {
     }
 
     pub fn row_count(&self) -> Option<usize> {
-        if let Content::Parquet(table) = &self.content { Some(table.rows()) } else { None }
+        if let Content::Parquet(table) = &self.content {
+            Some(table.rows())
+        } else {
+            None
+        }
     }
 
     /// Leaves out columns that need not be read.
     pub fn drop_columns(&mut self, unwanted: impl Fn(&Field) -> bool) {
         if self.is_typed() {
             self.schema = Arc::new(Schema::new(
-                self.schema.fields().iter().filter(|field| !unwanted(field)).cloned().collect::<Vec<_>>(),
+                self.schema
+                    .fields()
+                    .iter()
+                    .filter(|field| !unwanted(field))
+                    .cloned()
+                    .collect::<Vec<_>>(),
             ));
         }
     }
@@ -204,22 +184,31 @@ impl TableFile {
         match &self.content {
             Content::Parquet(table) => Ok(table.fingerprint.clone()),
             _ if files::is_pipe(self.input.path()) => Ok("stream".into()),
-            _ => Fingerprint::of_file(self.input.path()),
+            _ => self.input.job.fingerprint_of(self.input.path()),
         }
     }
 
     /// The rows from the top, in batches of bounded size.
     pub fn rows(&self) -> Result<RowStream> {
-        let begun = self.begun.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let begun = self
+            .begun
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take();
         let window = |begun| match begun {
             Some(Begun::Text(window)) => Ok(*window),
-            _ => Window::open(self.input.path(), self.name(), self.encoding),
+            _ => Window::open(
+                self.input.path(),
+                self.name(),
+                self.encoding,
+                &self.input.job,
+            ),
         };
         Ok(match &self.content {
             Content::Parquet(table) => self.numbered(table.stream(&columns::names(&self.schema))),
             Content::Arrow => self.numbered(match begun {
                 Some(Begun::Arrow(batches)) => batches,
-                _ => ArrowStream::open(open_bytes(self.input.path())?)?.batches,
+                _ => ArrowStream::open(open_bytes(self.input.path(), &self.input.job)?)?.batches,
             }),
             Content::Sheet(sheet) => sheet.clone().rows(),
             Content::Json => json::rows(window(begun)?, self.schema.clone()),
@@ -232,9 +221,16 @@ impl TableFile {
         let (name, schema, mut rows) = (self.name().clone(), self.schema.clone(), 1..);
         Box::new(batches.map(move |batch| {
             let batch = columns::conform(&batch?, &schema)?;
-            let places =
-                rows.by_ref().take(batch.num_rows()).map(|row| Place::Row(name.clone(), row)).collect();
-            Ok(Rows { batch, places, set_aside: Vec::new() })
+            let places = rows
+                .by_ref()
+                .take(batch.num_rows())
+                .map(|row| Place::Row(name.clone(), row))
+                .collect();
+            Ok(Rows {
+                batch,
+                places,
+                set_aside: Vec::new(),
+            })
         }))
     }
 }

@@ -1,5 +1,7 @@
 //! Notices a total or a note below a table: a last row or two, after the table's only gap.
 
+use quire_core::Context;
+
 use crate::rows::Place;
 
 #[derive(Default)]
@@ -33,12 +35,15 @@ impl Footer {
     }
 
     /// Such a row may as well be data, so it is kept.
-    pub fn warn(&mut self) {
-        if let Some(place) =
-            self.first.take().filter(|_| (1..=2).contains(&self.since_gap) && self.rows > 2 * self.since_gap)
+    pub fn warn(&mut self, context: &Context) {
+        if let Some(place) = self
+            .first
+            .take()
+            .filter(|_| (1..=2).contains(&self.since_gap) && self.rows > 2 * self.since_gap)
         {
-            tables::console::warn(format!(
-                "{place} stands apart below the table, and was read as data; delete it if it is a total or a note"
+            context.warn(format!(
+                "{place} stands apart below the table, and was read as data; delete it if it is a \
+                 total or a note"
             ));
         }
     }

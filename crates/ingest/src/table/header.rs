@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
-use tables::{Error, Result, SourceColumns, columns, console};
+use quire_core::{Context, Error, Result, SourceColumns};
+use quire_tables::columns;
 
-use super::{ColumnFlags, LayoutFlags};
+use super::flags::{ColumnFlags, LayoutFlags};
 use crate::TextEncoding;
 
 pub(super) type Cells = Vec<String>;
@@ -14,8 +15,9 @@ pub(super) type Cells = Vec<String>;
 /// How far down a header is looked for.
 const TITLE_ROWS: usize = 50;
 /// Words that mark a row as a header where columns are chosen by position.
-const HEADER_WORDS: &str = "id text label labels name body subject title message comment review content sentence question queue \
-                            category class tag tags topic author target intent sentiment description nationality country";
+const HEADER_WORDS: &str = "id text label labels name body subject title message comment review \
+                            content sentence question queue category class tag tags topic author \
+                            target intent sentiment description nationality country";
 
 /// What the caller is looking for, which is the best clue to a file's layout.
 pub struct Wanted {
@@ -31,8 +33,11 @@ pub struct Wanted {
 
 /// A name as people mean it: without padding, case or a stray byte-order mark.
 pub(crate) fn folded(name: &str) -> String {
-    let name = text::normalize::composed(name).replace('\u{feff}', "");
-    name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+    let name = quire_text::normalize::composed(name).replace('\u{feff}', "");
+    name.split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .to_lowercase()
 }
 
 pub(super) fn position(column: &str) -> Option<usize> {
@@ -41,7 +46,11 @@ pub(super) fn position(column: &str) -> Option<usize> {
 
 impl Wanted {
     pub fn new(flags: &ColumnFlags, layout: &LayoutFlags, encoding: Option<TextEncoding>) -> Self {
-        let text = if flags.text.is_empty() { vec![columns::TEXT.to_owned()] } else { flags.text.clone() };
+        let text = if flags.text.is_empty() {
+            vec![columns::TEXT.to_owned()]
+        } else {
+            flags.text.clone()
+        };
         Self {
             text,
             label: flags.label.clone(),
@@ -61,10 +70,18 @@ impl Wanted {
     ) -> Self {
         let guessing = flags.text.is_empty();
         let flags = ColumnFlags {
-            text: if guessing { trained.text.clone() } else { flags.text.clone() },
+            text: if guessing {
+                trained.text.clone()
+            } else {
+                flags.text.clone()
+            },
             ..ColumnFlags::default()
         };
-        Self { or_lines: guessing, or_text: guessing, ..Self::new(&flags, layout, encoding) }
+        Self {
+            or_lines: guessing,
+            or_text: guessing,
+            ..Self::new(&flags, layout, encoding)
+        }
     }
 
     /// For a table of ids and true labels, which need have no text.
@@ -72,10 +89,17 @@ impl Wanted {
         let label = flags
             .label
             .clone()
-            .or(trained.label.clone().filter(|label| position(label).is_none()))
+            .or(trained
+                .label
+                .clone()
+                .filter(|label| position(label).is_none()))
             .unwrap_or(columns::LABEL.into());
         Self::new(
-            &ColumnFlags { text: vec![label.clone()], label: Some(label), ..ColumnFlags::default() },
+            &ColumnFlags {
+                text: vec![label.clone()],
+                label: Some(label),
+                ..ColumnFlags::default()
+            },
             layout,
             None,
         )
@@ -88,28 +112,48 @@ impl Wanted {
     /// The row that names the wanted columns. A title may name one too, so the fullest match wins.
     pub(super) fn naming_row(&self, rows: &[Cells]) -> Option<usize> {
         let by_name = |column: &&String| position(column).is_none();
-        let required: Vec<String> = self.text.iter().filter(by_name).map(|name| folded(name)).collect();
+        let required: Vec<String> = self
+            .text
+            .iter()
+            .filter(by_name)
+            .map(|name| folded(name))
+            .collect();
         let label = self.label.iter().find(by_name).map(|name| folded(name));
         let merit = |row: &Cells| {
-            let cells: Vec<String> =
-                row.iter().filter(|cell| cell.len() < 1000).map(|cell| folded(cell)).collect();
+            let cells: Vec<String> = row
+                .iter()
+                .filter(|cell| cell.len() < 1000)
+                .map(|cell| folded(cell))
+                .collect();
             let has = |name: &str| cells.iter().any(|cell| cell == name);
             let has_label = label.as_deref().is_some_and(has);
-            let has_text =
-                if required.is_empty() { has_label } else { required.iter().all(|name| has(name)) };
+            let has_text = if required.is_empty() {
+                has_label
+            } else {
+                required.iter().all(|name| has(name))
+            };
             (has_text || self.or_text && has(columns::TEXT)).then_some((has_label, width(row) > 1))
         };
-        // A row of data may hold a column's name, so only rows down to the first full one are candidates.
+        // A row of data may hold a column's name, so only rows down to the first full one are
+        // candidates.
         let full = commonest(rows.iter().map(|row| width(row)).filter(|&width| width > 0));
-        let full_rows = rows.iter().enumerate().filter(|(_, row)| width(row) >= full);
+        let full_rows = rows
+            .iter()
+            .enumerate()
+            .filter(|(_, row)| width(row) >= full);
         let last = full_rows
             .map(|(index, _)| index)
             .nth(if full > 2 { 3 } else { 8 })
             .unwrap_or(TITLE_ROWS)
             .min(TITLE_ROWS);
-        let merits =
-            rows.iter().take(last + 1).enumerate().filter_map(|(index, row)| Some((merit(row)?, index)));
-        merits.max_by_key(|&(merit, index)| (merit, std::cmp::Reverse(index))).map(|(_, index)| index)
+        let merits = rows
+            .iter()
+            .take(last + 1)
+            .enumerate()
+            .filter_map(|(index, row)| Some((merit(row)?, index)));
+        merits
+            .max_by_key(|&(merit, index)| (merit, std::cmp::Reverse(index)))
+            .map(|(_, index)| index)
     }
 }
 
@@ -125,7 +169,7 @@ pub(super) struct Header {
 }
 
 impl Header {
-    pub fn find(rows: &[Cells], file: &str, wanted: &Wanted) -> Result<Self> {
+    pub fn find(rows: &[Cells], file: &str, wanted: &Wanted, context: &Context) -> Result<Self> {
         let full = commonest(rows.iter().map(|row| width(row)).filter(|&width| width > 0));
         let is_title = |row: &Cells| {
             width(row) == 0
@@ -137,18 +181,26 @@ impl Header {
         // A title with a separator in it fills a row, but what follows it is plainly a header.
         let is_plain_header = |row: &Cells| {
             width(row) > 1
-                && row[..width(row)].iter().filter(|cell| is_header_word(cell)).count() * 2 >= width(row)
+                && row[..width(row)]
+                    .iter()
+                    .filter(|cell| is_header_word(cell))
+                    .count()
+                    * 2
+                    >= width(row)
                 && row.iter().all(|cell| cell.split_whitespace().count() <= 2)
         };
         let below_title = first_full.filter(|&first| {
             wanted.by_position()
                 && !wanted.layout.no_header
-                && rows[first].iter().any(|cell| cell.split_whitespace().count() > 3)
+                && rows[first]
+                    .iter()
+                    .any(|cell| cell.split_whitespace().count() > 3)
         });
         let first_full = below_title
             .and_then(|first| {
                 (first..rows.len().min(first + 3)).find(|&row| {
-                    is_plain_header(&rows[row]) && !rows[row + 1..].iter().take(20).any(is_plain_header)
+                    is_plain_header(&rows[row])
+                        && !rows[row + 1..].iter().take(20).any(is_plain_header)
                 })
             })
             .or(first_full);
@@ -158,17 +210,34 @@ impl Header {
                 .hint("give a table with a header and at least one row"));
         };
         let named = match wanted.layout {
-            LayoutFlags { no_header: true, .. } => false,
+            LayoutFlags {
+                no_header: true, ..
+            } => false,
             LayoutFlags { header: true, .. } => true,
-            _ => naming.is_some() || !wanted.by_position() || is_header(&rows[top..], file, wanted)?,
+            _ => {
+                naming.is_some()
+                    || !wanted.by_position()
+                    || is_header(&rows[top..], file, wanted, context)?
+            }
         };
         let mut names: Vec<String> = Vec::new();
-        // An unnamed column at the end counts only where most rows fill it; else its cells are overflow.
-        let typical = commonest(rows[top..].iter().map(|row| width(row)).filter(|&width| width > 0));
+        // An unnamed column at the end counts only where most rows fill it; else its cells are
+        // overflow.
+        let typical = commonest(
+            rows[top..]
+                .iter()
+                .map(|row| width(row))
+                .filter(|&width| width > 0),
+        );
         let count = if named {
             width(&rows[top]).max(typical.min(rows[top].len()))
         } else {
-            commonest(rows[top..].iter().filter(|row| width(row) > 0).map(Vec::len))
+            commonest(
+                rows[top..]
+                    .iter()
+                    .filter(|row| width(row) > 0)
+                    .map(Vec::len),
+            )
         };
         for column in 0..count {
             let given = rows[top]
@@ -180,35 +249,49 @@ impl Header {
                     .map_or_else(|| format!("column_{}", column + 1), String::from),
             );
         }
-        Ok(Self { names: distinct(names, file, wanted)?, named, title_rows: top, cells: rows[top].clone() })
+        Ok(Self {
+            names: distinct(names, file, wanted)?,
+            named,
+            title_rows: top,
+            cells: rows[top].clone(),
+        })
     }
 
     pub fn schema(&self) -> SchemaRef {
         Arc::new(Schema::new(
-            self.names.iter().map(|name| Field::new(name, DataType::Utf8, true)).collect::<Vec<_>>(),
+            self.names
+                .iter()
+                .map(|name| Field::new(name, DataType::Utf8, true))
+                .collect::<Vec<_>>(),
         ))
     }
 
     /// Whether a row repeats the header, as where files were joined end to end.
     pub fn is_repeated_by<S: AsRef<str>>(&self, row: impl Iterator<Item = S>) -> bool {
-        let same = |(cell, name): (S, &String)| cell.as_ref().trim_start_matches('\u{feff}') == name;
+        let same =
+            |(cell, name): (S, &String)| cell.as_ref().trim_start_matches('\u{feff}') == name;
         self.named && self.names.len() > 1 && row.zip(&self.cells).all(same)
     }
 }
 
 /// Numbers repeated names, unless a wanted column is among them.
 fn distinct(names: Vec<String>, file: &str, wanted: &Wanted) -> Result<Vec<String>> {
-    let wanted_names =
-        wanted.text.iter().map(String::as_str).chain([wanted.label.as_deref().unwrap_or(columns::LABEL)]);
+    let wanted_names = wanted
+        .text
+        .iter()
+        .map(String::as_str)
+        .chain([wanted.label.as_deref().unwrap_or(columns::LABEL)]);
     let wanted_names: Vec<String> = wanted_names.map(folded).collect();
     let mut taken = std::collections::BTreeSet::new();
     let number = |(column, mut name): (usize, String)| {
         while !taken.insert(folded(&name)) {
             if wanted_names.contains(&folded(&name)) {
-                return Err(Error::data(format!("{file} has two columns named \"{name}\"")).hint(format!(
-                    "rename one, or choose by position; the second is column {}",
-                    column + 1
-                )));
+                return Err(
+                    Error::data(format!("{file} has two columns named \"{name}\"")).hint(format!(
+                        "rename one, or choose by position; the second is column {}",
+                        column + 1
+                    )),
+                );
             }
             name = format!("{name}_{}", column + 1);
         }
@@ -220,38 +303,60 @@ fn distinct(names: Vec<String>, file: &str, wanted: &Wanted) -> Result<Vec<Strin
 fn is_header_word(name: &str) -> bool {
     let name = folded(name);
     let words: Vec<&str> = name.split([' ', '_']).collect();
-    words.len() <= 2 && HEADER_WORDS.split_whitespace().any(|known| words.last() == Some(&known))
+    words.len() <= 2
+        && HEADER_WORDS
+            .split_whitespace()
+            .any(|known| words.last() == Some(&known))
 }
 
 /// Whether the first row is a header, where no column was asked for by name.
-fn is_header(rows: &[Cells], file: &str, wanted: &Wanted) -> Result<bool> {
+fn is_header(rows: &[Cells], file: &str, wanted: &Wanted, context: &Context) -> Result<bool> {
     let (first, below) = (&rows[0], &rows[1..]);
-    let cell =
-        |row: &Cells, column: usize| row.get(column).map(|cell| cell.trim().to_owned()).unwrap_or_default();
-    let label = wanted.label.as_deref().and_then(position).filter(|&column| column < first.len());
+    let cell = |row: &Cells, column: usize| {
+        row.get(column)
+            .map(|cell| cell.trim().to_owned())
+            .unwrap_or_default()
+    };
+    let label = wanted
+        .label
+        .as_deref()
+        .and_then(position)
+        .filter(|&column| column < first.len());
     let mut label_counts: BTreeMap<String, usize> = BTreeMap::new();
     for row in below.iter().filter(|row| width(row) > 0) {
-        *label_counts.entry(label.map(|column| cell(row, column)).unwrap_or_default()).or_default() += 1;
+        *label_counts
+            .entry(label.map(|column| cell(row, column)).unwrap_or_default())
+            .or_default() += 1;
     }
-    let numbered_by_pandas =
-        first.len() > 1 && first.iter().enumerate().all(|(column, name)| *name == column.to_string());
-    if label.is_some_and(|column| label_counts.contains_key(&cell(first, column))) && !numbered_by_pandas {
+    let numbered_by_pandas = first.len() > 1
+        && first
+            .iter()
+            .enumerate()
+            .all(|(column, name)| *name == column.to_string());
+    if label.is_some_and(|column| label_counts.contains_key(&cell(first, column)))
+        && !numbered_by_pandas
+    {
         return Ok(false);
     }
-    let is_short = |name: &String| name.split_whitespace().count() <= 3 && !name.ends_with(['.', '?', '!']);
-    if numbered_by_pandas || first.iter().all(is_short) && first.iter().any(|name| is_header_word(name)) {
+    let is_short =
+        |name: &String| name.split_whitespace().count() <= 3 && !name.ends_with(['.', '?', '!']);
+    if numbered_by_pandas
+        || first.iter().all(is_short) && first.iter().any(|name| is_header_word(name))
+    {
         return Ok(true);
     }
     // By Good-Turing, a row of data brings a new label about as often as labels occur once.
     if label.is_some() && below.len() >= 20 && label_counts.values().all(|&count| count > 1) {
-        console::warn(format!(
+        context.warn(format!(
             "{file}: took \"{}\" as the header; pass --no-header if it is data",
-            console::excerpt(&first.join(", "), 60)
+            quire_core::wording::excerpt(&first.join(", "), 60)
         ));
         return Ok(true);
     }
     // In a short file the same sign is too weak to act on, and too strong to pass over.
-    let is_odd = label.is_some() && label_counts.values().all(|&count| count > 1) && !label_counts.is_empty()
+    let is_odd = label.is_some()
+        && label_counts.values().all(|&count| count > 1)
+        && !label_counts.is_empty()
         || label.is_some_and(|column| is_header_word(&first[column]));
     // Without labels to go by, the file is like the headerless one that a model was trained on.
     if !is_odd && !first.iter().all(is_short)
@@ -260,19 +365,26 @@ fn is_header(rows: &[Cells], file: &str, wanted: &Wanted) -> Result<bool> {
     {
         return Ok(false);
     }
-    Err(Error::usage(format!("{file}: cannot tell whether the first row is a header or data"))
-        .hint(format!("it reads: {}", console::listed(first)))
-        .hint("pass --header or --no-header"))
+    Err(Error::usage(format!(
+        "{file}: cannot tell whether the first row is a header or data"
+    ))
+    .hint(format!("it reads: {}", quire_core::wording::listed(first)))
+    .hint("pass --header or --no-header"))
 }
 
 /// The number of cells up to the last that is not blank.
 pub(super) fn width(row: &[String]) -> usize {
-    row.iter().rposition(|cell| !cell.trim().is_empty()).map_or(0, |last| last + 1)
+    row.iter()
+        .rposition(|cell| !cell.trim().is_empty())
+        .map_or(0, |last| last + 1)
 }
 
 /// The most frequent value, the larger on a tie.
 pub(super) fn commonest(values: impl Iterator<Item = usize>) -> usize {
     let mut counts: BTreeMap<usize, usize> = BTreeMap::new();
     values.for_each(|value| *counts.entry(value).or_default() += 1);
-    counts.into_iter().max_by_key(|&(value, count)| (count, value)).map_or(0, |(value, _)| value)
+    counts
+        .into_iter()
+        .max_by_key(|&(value, count)| (count, value))
+        .map_or(0, |(value, _)| value)
 }

@@ -7,9 +7,10 @@ use arrow_array::{ArrayRef, BooleanArray, Float64Array, Int64Array, ListArray, S
 use arrow_buffer::OffsetBuffer;
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use indexmap::IndexMap;
+use quire_core::{Error, Result};
+use quire_tables::columns;
 use rayon::prelude::*;
 use serde_json::value::RawValue;
-use tables::{Error, Result, columns};
 
 use super::json_objects::{CURE, Key, Scan, Within, scan};
 use crate::rows::{RowStream, Rows, SetAside};
@@ -17,7 +18,10 @@ use crate::window::Window;
 
 pub(super) fn opens(start: &[u8]) -> bool {
     let mut marks = start.iter().filter(|byte| !byte.is_ascii_whitespace());
-    matches!([marks.next(), marks.next()], [Some(b'{'), Some(b'"')] | [Some(b'['), Some(b'{')])
+    matches!(
+        [marks.next(), marks.next()],
+        [Some(b'{'), Some(b'"')] | [Some(b'['), Some(b'{')]
+    )
 }
 
 /// Reads the whole file for its keys and their types, since any object may bring a new one.
@@ -62,22 +66,35 @@ pub(super) fn first_schema(window: &mut Window) -> Result<SchemaRef> {
     }
 }
 
-fn finish(types: IndexMap<String, DataType>, window: &Window, first_bad: Option<Error>) -> Result<SchemaRef> {
+fn finish(
+    types: IndexMap<String, DataType>,
+    window: &Window,
+    first_bad: Option<Error>,
+) -> Result<SchemaRef> {
     if types.is_empty() {
         return Err(first_bad.unwrap_or_else(|| {
             Error::data(format!("{}: the file ends without a row", window.place())).hint(CURE)
         }));
     }
     Ok(columns::union([Schema::new(
-        types.into_iter().map(|(name, found)| Field::new(name, found, true)).collect::<Vec<_>>(),
+        types
+            .into_iter()
+            .map(|(name, found)| Field::new(name, found, true))
+            .collect::<Vec<_>>(),
     )]))
 }
 
 fn note_types(scan: &Scan, types: &mut IndexMap<String, DataType>) {
-    for (likely, (Key(key), value)) in scan.objects.iter().flat_map(|(_, object)| object.0.iter().enumerate())
+    for (likely, (Key(key), value)) in scan
+        .objects
+        .iter()
+        .flat_map(|(_, object)| object.0.iter().enumerate())
     {
         let found = type_of(value);
-        if types.get_index(likely).is_some_and(|(name, known)| name == key && *known == found) {
+        if types
+            .get_index(likely)
+            .is_some_and(|(name, known)| name == key && *known == found)
+        {
             continue;
         }
         match types.get_mut(key.as_ref()) {
@@ -94,9 +111,12 @@ fn type_of(value: &RawValue) -> DataType {
     match json.as_bytes()[0] {
         b'n' => DataType::Null,
         b't' | b'f' => DataType::Boolean,
-        b'[' => {
-            columns::list_of(items(value).into_iter().map(flat_type_of).fold(DataType::Null, columns::wider))
-        }
+        b'[' => columns::list_of(
+            items(value)
+                .into_iter()
+                .map(flat_type_of)
+                .fold(DataType::Null, columns::wider),
+        ),
         b'"' | b'{' => DataType::Utf8,
         _ if json.contains(['.', 'e', 'E']) => DataType::Float64,
         _ if json.parse::<i64>().is_ok() => DataType::Int64,
@@ -105,7 +125,11 @@ fn type_of(value: &RawValue) -> DataType {
 }
 
 fn flat_type_of(item: &RawValue) -> DataType {
-    if item.get().starts_with('[') { DataType::Utf8 } else { type_of(item) }
+    if item.get().starts_with('[') {
+        DataType::Utf8
+    } else {
+        type_of(item)
+    }
 }
 
 /// A list's items; any other value is a list of itself.
@@ -120,44 +144,82 @@ pub(super) fn rows(mut window: Window, schema: SchemaRef) -> RowStream {
             window.refill()?;
         }
         *done = window.ended;
-        let Scan { objects, set_aside, length, lines } = scan(&window, &mut within)?;
+        let Scan {
+            objects,
+            set_aside,
+            length,
+            lines,
+        } = scan(&window, &mut within)?;
         let names = columns::names(&schema);
-        let regular: Vec<bool> =
-            objects.par_iter().map(|(_, object)| object.is_laid_out_as(&names)).collect();
-        let built = schema.fields().par_iter().enumerate().map(|(index, field)| {
-            let rows = objects.iter().zip(&regular);
-            let values: Vec<_> = rows
-                .map(
-                    |((_, object), &regular)| {
-                        if regular { Some(object.0[index].1) } else { object.get(field.name()) }
-                    },
-                )
-                .collect();
-            (field.name(), build(&values, field.data_type()))
-        });
+        let regular: Vec<bool> = objects
+            .par_iter()
+            .map(|(_, object)| object.is_laid_out_as(&names))
+            .collect();
+        let built = schema
+            .fields()
+            .par_iter()
+            .enumerate()
+            .map(|(index, field)| {
+                let rows = objects.iter().zip(&regular);
+                let values: Vec<_> = rows
+                    .map(|((_, object), &regular)| {
+                        if regular {
+                            Some(object.0[index].1)
+                        } else {
+                            object.get(field.name())
+                        }
+                    })
+                    .collect();
+                (field.name(), build(&values, field.data_type()))
+            });
         let batch = columns::batch(objects.len(), built.collect::<Vec<_>>())?;
-        let places = objects.into_iter().map(|(line, _)| window.place().lines_on(line)).collect();
+        let places = objects
+            .into_iter()
+            .map(|(line, _)| window.place().lines_on(line))
+            .collect();
         window.consume(length, lines);
-        Ok(Rows { batch, places, set_aside })
+        Ok(Rows {
+            batch,
+            places,
+            set_aside,
+        })
     };
-    Box::new(std::iter::from_fn(move || (!done).then(|| batch(&mut done))))
+    Box::new(std::iter::from_fn(move || {
+        (!done).then(|| batch(&mut done))
+    }))
 }
 
 fn build(values: &[Option<&RawValue>], data_type: &DataType) -> ArrayRef {
-    let values = values.iter().map(|value| value.filter(|value| value.get() != "null"));
+    let values = values
+        .iter()
+        .map(|value| value.filter(|value| value.get() != "null"));
     let spelled = values.clone().map(|value| value.map(RawValue::get));
     match data_type {
-        DataType::Boolean => Arc::new(spelled.map(|json| json?.parse().ok()).collect::<BooleanArray>()),
-        DataType::Int64 => Arc::new(spelled.map(|json| json?.parse::<i64>().ok()).collect::<Int64Array>()),
-        DataType::Float64 => {
-            Arc::new(spelled.map(|json| json?.parse::<f64>().ok()).collect::<Float64Array>())
-        }
+        DataType::Boolean => Arc::new(
+            spelled
+                .map(|json| json?.parse().ok())
+                .collect::<BooleanArray>(),
+        ),
+        DataType::Int64 => Arc::new(
+            spelled
+                .map(|json| json?.parse::<i64>().ok())
+                .collect::<Int64Array>(),
+        ),
+        DataType::Float64 => Arc::new(
+            spelled
+                .map(|json| json?.parse::<f64>().ok())
+                .collect::<Float64Array>(),
+        ),
         DataType::List(item) => {
-            let lists: Vec<Vec<&RawValue>> =
-                values.clone().map(|value| value.map(items).unwrap_or_default()).collect();
+            let lists: Vec<Vec<&RawValue>> = values
+                .clone()
+                .map(|value| value.map(items).unwrap_or_default())
+                .collect();
             let flat: Vec<_> = lists.iter().flatten().copied().map(Some).collect();
-            let (offsets, known) =
-                (OffsetBuffer::from_lengths(lists.iter().map(Vec::len)), values.map(|value| value.is_some()));
+            let (offsets, known) = (
+                OffsetBuffer::from_lengths(lists.iter().map(Vec::len)),
+                values.map(|value| value.is_some()),
+            );
             Arc::new(ListArray::new(
                 item.clone(),
                 offsets,
@@ -165,7 +227,11 @@ fn build(values: &[Option<&RawValue>], data_type: &DataType) -> ArrayRef {
                 Some(known.collect()),
             ))
         }
-        _ => Arc::new(spelled.map(|json| json.map(string)).collect::<StringArray>()),
+        _ => Arc::new(
+            spelled
+                .map(|json| json.map(string))
+                .collect::<StringArray>(),
+        ),
     }
 }
 
@@ -175,10 +241,11 @@ fn string(json: &str) -> Cow<'_, str> {
         None => json.into(),
         Some(quoted) if !quoted.contains('\\') => quoted[..quoted.len() - 1].into(),
         // Read as bytes, because exports cut emoji in half, and half a surrogate pair is no string.
-        Some(_) => {
-            serde::Deserializer::deserialize_bytes(&mut serde_json::Deserializer::from_str(json), Lossy)
-                .map_or(json.into(), Cow::Owned)
-        }
+        Some(_) => serde::Deserializer::deserialize_bytes(
+            &mut serde_json::Deserializer::from_str(json),
+            Lossy,
+        )
+        .map_or(json.into(), Cow::Owned),
     }
 }
 

@@ -2,16 +2,17 @@
 
 use std::borrow::Cow;
 
+use quire_core::{Error, Result};
 use rayon::prelude::*;
 use serde_json::value::RawValue;
-use tables::{Error, Result};
 
 use crate::decode::{ENCODING_CURE, NOT_TEXT};
 use crate::rows::{Place, SetAside};
 use crate::window::{Window, count_lines};
 
 const PIECE_BYTES: usize = 1 << 17;
-pub(super) const CURE: &str = "each row must be one JSON object, on a line of its own or in one array";
+pub(super) const CURE: &str =
+    "each row must be one JSON object, on a line of its own or in one array";
 
 #[derive(serde::Deserialize)]
 pub(super) struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
@@ -22,12 +23,18 @@ pub(super) struct Object<'a>(pub Vec<(Key<'a>, &'a RawValue)>);
 impl<'a> Object<'a> {
     /// Whether it has just these keys in this order, as most rows of most files do.
     pub fn is_laid_out_as(&self, names: &[&str]) -> bool {
-        self.0.iter().map(|entry| &*entry.0.0).eq(names.iter().copied())
+        self.0
+            .iter()
+            .map(|entry| &*entry.0.0)
+            .eq(names.iter().copied())
     }
 
     /// Of repeated keys, the last counts.
     pub fn get(&self, name: &str) -> Option<&'a RawValue> {
-        self.0.iter().rfind(|entry| entry.0.0 == name).map(|entry| entry.1)
+        self.0
+            .iter()
+            .rfind(|entry| entry.0.0 == name)
+            .map(|entry| entry.1)
     }
 }
 
@@ -69,20 +76,30 @@ pub(super) struct Scan<'a> {
     pub lines: u64,
 }
 
-/// Scans pieces on all threads, cut where a line opens an object. If a cut was inside one, scans the whole.
+/// Scans pieces on all threads, cut where a line opens an object. If a cut was inside one, scans
+/// the whole.
 pub(super) fn scan<'a>(window: &'a Window, within: &mut Within) -> Result<Scan<'a>> {
     let (bytes, start, ended) = (window.rest(), window.place(), window.ended);
     let whole = |within: &mut Within| scan_piece(bytes, start.clone(), ended, within);
-    let cut = |from: usize| memchr::memmem::find(&bytes[from..], b"}\n{").map(|found| from + found + 2);
-    let mut cuts: Vec<usize> =
-        [0].into_iter().chain((PIECE_BYTES..bytes.len()).step_by(PIECE_BYTES).map_while(cut)).collect();
+    let cut =
+        |from: usize| memchr::memmem::find(&bytes[from..], b"}\n{").map(|found| from + found + 2);
+    let mut cuts: Vec<usize> = [0]
+        .into_iter()
+        .chain(
+            (PIECE_BYTES..bytes.len())
+                .step_by(PIECE_BYTES)
+                .map_while(cut),
+        )
+        .collect();
     cuts.dedup();
     if cuts.len() == 1 || !matches!(*within, Within::Unknown | Within::Lines) {
         return whole(within);
     }
     let piece = |index: usize| {
-        let (end, mut within) =
-            (cuts.get(index + 1).copied(), if index == 0 { *within } else { Within::Lines });
+        let (end, mut within) = (
+            cuts.get(index + 1).copied(),
+            if index == 0 { *within } else { Within::Lines },
+        );
         let piece = &bytes[cuts[index]..end.unwrap_or(bytes.len())];
         let scan = scan_piece(piece, start.clone(), ended && end.is_none(), &mut within).ok()?;
         (within == Within::Lines
@@ -90,21 +107,45 @@ pub(super) fn scan<'a>(window: &'a Window, within: &mut Within) -> Result<Scan<'
             && (end.is_none() || scan.length == piece.len()))
         .then_some(scan)
     };
-    let Some(pieces) = (0..cuts.len()).into_par_iter().map(piece).collect::<Option<Vec<Scan>>>() else {
+    let Some(pieces) = (0..cuts.len())
+        .into_par_iter()
+        .map(piece)
+        .collect::<Option<Vec<Scan>>>()
+    else {
         return whole(within);
     };
     *within = Within::Lines;
-    let mut all = Scan { objects: Vec::new(), set_aside: Vec::new(), length: 0, lines: 0 };
+    let mut all = Scan {
+        objects: Vec::new(),
+        set_aside: Vec::new(),
+        length: 0,
+        lines: 0,
+    };
     for piece in pieces {
-        all.objects.extend(piece.objects.into_iter().map(|(line, object)| (all.lines + line, object)));
+        all.objects.extend(
+            piece
+                .objects
+                .into_iter()
+                .map(|(line, object)| (all.lines + line, object)),
+        );
         all.length += piece.length;
         all.lines += piece.lines;
     }
     Ok(all)
 }
 
-fn scan_piece<'a>(bytes: &'a [u8], start: Place, ended: bool, within: &mut Within) -> Result<Scan<'a>> {
-    let mut scan = Scan { objects: Vec::new(), set_aside: Vec::new(), length: 0, lines: 0 };
+fn scan_piece<'a>(
+    bytes: &'a [u8],
+    start: Place,
+    ended: bool,
+    within: &mut Within,
+) -> Result<Scan<'a>> {
+    let mut scan = Scan {
+        objects: Vec::new(),
+        set_aside: Vec::new(),
+        length: 0,
+        lines: 0,
+    };
     loop {
         let (rest, line) = (&bytes[scan.length..], scan.lines);
         let place = || start.clone().lines_on(line);
@@ -118,11 +159,19 @@ fn scan_piece<'a>(bytes: &'a [u8], start: Place, ended: bool, within: &mut Withi
             (Some(b'\r'), _) if rest.starts_with(b"\r\n") => 2,
             (Some(byte), _) if byte.is_ascii_whitespace() || *byte == b',' => 1,
             (Some(b'['), Within::Unknown | Within::ClosedArray) | (Some(b']'), Within::Array) => {
-                *within = if *within == Within::Array { Within::ClosedArray } else { Within::Array };
+                *within = if *within == Within::Array {
+                    Within::ClosedArray
+                } else {
+                    Within::Array
+                };
                 1
             }
             _ => {
-                *within = if *within == Within::Unknown { Within::Lines } else { *within };
+                *within = if *within == Within::Unknown {
+                    Within::Lines
+                } else {
+                    *within
+                };
                 let mut values = serde_json::Deserializer::from_slice(rest).into_iter::<Object>();
                 match values.next() {
                     Some(Ok(object)) => {
@@ -130,10 +179,13 @@ fn scan_piece<'a>(bytes: &'a [u8], start: Place, ended: bool, within: &mut Withi
                         values.byte_offset()
                     }
                     Some(Err(cause)) if !cause.is_eof() || ended => {
-                        let end = memchr::memchr2(b'\n', b'\r', rest).or(ended.then_some(rest.len()));
-                        // A record that is spread over lines ends where the next begins, and no object inside it is a row.
-                        let spread =
-                            |end: usize| *within == Within::Lines && rest[..end].trim_ascii() == b"{";
+                        let end =
+                            memchr::memchr2(b'\n', b'\r', rest).or(ended.then_some(rest.len()));
+                        // A record that is spread over lines ends where the next begins, and no
+                        // object inside it is a row.
+                        let spread = |end: usize| {
+                            *within == Within::Lines && rest[..end].trim_ascii() == b"{"
+                        };
                         let next = || {
                             memchr::memchr_iter(b'{', rest)
                                 .find(|&at| at > 0 && b"\r\n".contains(&rest[at - 1]))
@@ -168,7 +220,10 @@ fn invalid(cause: &serde_json::Error, place: Place, line: &[u8]) -> SetAside {
     let cause = cause.to_string();
     SetAside::bad(
         place,
-        format!("not a JSON object ({})", cause.split(" at line ").next().unwrap_or_default()),
+        format!(
+            "not a JSON object ({})",
+            cause.split(" at line ").next().unwrap_or_default()
+        ),
         CURE,
         line,
     )

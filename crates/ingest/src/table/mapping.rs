@@ -1,27 +1,38 @@
 //! Which of a file's columns become ours.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, RecordBatch, StringArray};
 use arrow_schema::Schema;
 use indexmap::IndexSet;
-use tables::columns::{
+use quire_core::{Error, Result, Side, SourceColumns};
+use quire_tables::columns::{
     self, CONFIDENCE, GROUP, ID, LABEL, LABELS, PREDICTED, PROBABILITIES, SEEN, SPLIT, TEXT,
 };
-use tables::{Error, Result, Side, SourceColumns, console};
+use quire_text::normalize::composed;
 
-use text::normalize::composed;
-
+use super::file::TableFile;
+use super::flags::ColumnFlags;
 use super::header::{folded, position};
-use super::{ColumnFlags, TableFile};
-use crate::rows::{Rows, SetAside};
+use crate::rows::{Rows, SetAside, split_labels};
 
-/// Whether a user's column of this name would be taken for one of the contract's. Engines ignore case.
+/// Whether a user's column of this name would be taken for one of the contract's. Engines ignore
+/// case.
 fn is_ours(name: &str) -> bool {
-    [ID, TEXT, LABEL, LABELS, GROUP, SPLIT, PREDICTED, CONFIDENCE, PROBABILITIES, SEEN]
-        .contains(&folded(name).as_str())
+    [
+        ID,
+        TEXT,
+        LABEL,
+        LABELS,
+        GROUP,
+        SPLIT,
+        PREDICTED,
+        CONFIDENCE,
+        PROBABILITIES,
+        SEEN,
+    ]
+    .contains(&folded(name).as_str())
 }
 
 /// Each field is a position among the file's columns.
@@ -54,13 +65,16 @@ impl TableFile {
 
     pub fn missing(&self, column: &str, flag: &str) -> Error {
         let names = columns::names(&self.schema);
-        let cure = match tables::closest(column, names.iter().copied()) {
+        let cure = match quire_core::wording::closest(column, names.iter().copied()) {
             Some(meant) if meant.contains(' ') => format!("did you mean --{flag} \"{meant}\"?"),
             Some(meant) => format!("did you mean --{flag} {meant}?"),
             None => format!("choose one with --{flag} NAME, or by position, such as --{flag} 1"),
         };
         Error::usage(format!("{} has no column \"{column}\"", self.name()))
-            .hint(format!("its columns are: {}", console::listed(names)))
+            .hint(format!(
+                "its columns are: {}",
+                quire_core::wording::listed(names)
+            ))
             .hint(cure)
     }
 }
@@ -69,7 +83,10 @@ impl Mapping {
     pub fn new(file: &TableFile, flags: &ColumnFlags) -> Result<Self> {
         let text = match flags.text.as_slice() {
             [] => vec![file.require(TEXT, "text")?],
-            named => named.iter().map(|column| file.require(column, "text")).collect::<Result<_>>()?,
+            named => named
+                .iter()
+                .map(|column| file.require(column, "text"))
+                .collect::<Result<_>>()?,
         };
         Self::with_text(file, flags, text)
     }
@@ -81,23 +98,38 @@ impl Mapping {
 
     /// For a table of pairs, whose texts and truth keep their own columns.
     pub fn only_id(file: &TableFile, flags: &ColumnFlags) -> Result<Self> {
-        Ok(Self { label: None, ..Self::with_text(file, flags, Vec::new())? })
+        Ok(Self {
+            label: None,
+            ..Self::with_text(file, flags, Vec::new())?
+        })
     }
 
     fn with_text(file: &TableFile, flags: &ColumnFlags, text: Vec<usize>) -> Result<Self> {
         let named = |column: &Option<String>, flag| {
-            column.as_ref().map(|column| file.require(column, flag)).transpose()
+            column
+                .as_ref()
+                .map(|column| file.require(column, flag))
+                .transpose()
         };
         let obvious = |name| file.find(name).filter(|index| !text.contains(index));
-        let label = named(&flags.label, "label")?.or_else(|| obvious(LABEL)).or_else(|| obvious(LABELS));
+        let label = named(&flags.label, "label")?
+            .or_else(|| obvious(LABEL))
+            .or_else(|| obvious(LABELS));
         if label.is_some_and(|label| text.contains(&label)) {
-            return Err(Error::usage(format!("{}: the label column is also a text column", file.name()))
-                .hint("a model would read the answer; give --text and --label different columns"));
+            return Err(Error::usage(format!(
+                "{}: the label column is also a text column",
+                file.name()
+            ))
+            .hint("a model would read the answer; give --text and --label different columns"));
         }
         let id = named(&flags.id, "id")?
             .or_else(|| obvious(ID).filter(|&id| !flags.row_numbers && Some(id) != label));
-        let is_list =
-            |index: usize| matches!(file.schema.field(index).data_type(), arrow_schema::DataType::List(_));
+        let is_list = |index: usize| {
+            matches!(
+                file.schema.field(index).data_type(),
+                arrow_schema::DataType::List(_)
+            )
+        };
         Ok(Self {
             lists: label.is_some_and(|label| is_list(label) || flags.label_separator.is_some()),
             label_separator: flags.label_separator.clone(),
@@ -110,7 +142,10 @@ impl Mapping {
     }
 
     pub(super) fn with_lists(&self) -> Self {
-        Self { lists: true, ..self.clone() }
+        Self {
+            lists: true,
+            ..self.clone()
+        }
     }
 
     /// Whether the file's column `index` is, on its own, our column `name`.
@@ -129,14 +164,24 @@ impl Mapping {
 
     pub(super) fn source_columns(&self, file: &TableFile) -> SourceColumns {
         let name = |index: usize| match file.schema.field(index).name() {
-            name if file.named && position(name).is_none() && *name != format!("column_{}", index + 1) => {
+            name if file.named
+                && position(name).is_none()
+                && *name != format!("column_{}", index + 1) =>
+            {
                 name.clone()
             }
             _ => (index + 1).to_string(),
         };
-        let (text, label_separator) =
-            (self.text.iter().copied().map(name).collect(), self.label_separator.clone());
-        SourceColumns { text, label: self.label.map(name), id: self.id.map(name), label_separator }
+        let (text, label_separator) = (
+            self.text.iter().copied().map(name).collect(),
+            self.label_separator.clone(),
+        );
+        SourceColumns {
+            text,
+            label: self.label.map(name),
+            id: self.id.map(name),
+            label_separator,
+        }
     }
 
     pub(super) fn schema(&self, file: &TableFile) -> Result<Schema> {
@@ -145,7 +190,13 @@ impl Mapping {
             places: Vec::new(),
             set_aside: Vec::new(),
         };
-        Ok(self.documents(empty).map_err(|error| error.within(file.name()))?.batch.schema().as_ref().clone())
+        Ok(self
+            .documents(empty)
+            .map_err(|error| error.within(file.name()))?
+            .batch
+            .schema()
+            .as_ref()
+            .clone())
     }
 
     /// The rows as documents: our columns, then the file's others.
@@ -154,11 +205,17 @@ impl Mapping {
         let unlabelled = || {
             (
                 if self.lists { LABELS } else { LABEL },
-                self.labels(&arrow_array::new_null_array(&arrow_schema::DataType::Utf8, batch.num_rows())),
+                self.labels(&arrow_array::new_null_array(
+                    &arrow_schema::DataType::Utf8,
+                    batch.num_rows(),
+                )),
             )
         };
-        let mut table: Vec<(String, ArrayRef)> =
-            self.ours(batch)?.into_iter().map(|(name, column)| (name.to_owned(), column)).collect();
+        let mut table: Vec<(String, ArrayRef)> = self
+            .ours(batch)?
+            .into_iter()
+            .map(|(name, column)| (name.to_owned(), column))
+            .collect();
         if self.label.is_none() {
             let (name, nulls) = unlabelled();
             table.push((name.to_owned(), nulls?));
@@ -171,10 +228,15 @@ impl Mapping {
             );
         }
         let used = |index| {
-            self.text.contains(&index) || [self.label, self.id, self.group, self.split].contains(&Some(index))
+            self.text.contains(&index)
+                || [self.label, self.id, self.group, self.split].contains(&Some(index))
         };
-        for (index, field) in
-            batch.schema_ref().fields().iter().enumerate().filter(|(index, _)| !used(*index))
+        for (index, field) in batch
+            .schema_ref()
+            .fields()
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| !used(*index))
         {
             let mut name = field.name().clone();
             while is_ours(&name) || name != *field.name() && batch.column_by_name(&name).is_some() {
@@ -183,7 +245,11 @@ impl Mapping {
             table.push((name, batch.column(index).clone()));
         }
         rows.batch = columns::batch(batch.num_rows(), table)?;
-        if self.split.is_some() { with_sides(rows) } else { Ok(rows) }
+        if self.split.is_some() {
+            with_sides(rows)
+        } else {
+            Ok(rows)
+        }
     }
 
     /// `id`, `text` and `label` or `labels`, as far as the file has them.
@@ -196,8 +262,12 @@ impl Mapping {
             ours.push((TEXT, self.text(batch)?));
         }
         if let Some(label) = self.label {
-            let named =
-                |error: Error| error.within(format!("column \"{}\"", batch.schema_ref().field(label).name()));
+            let named = |error: Error| {
+                error.within(format!(
+                    "column \"{}\"",
+                    batch.schema_ref().field(label).name()
+                ))
+            };
             ours.push((
                 if self.lists { LABELS } else { LABEL },
                 self.labels(batch.column(label)).map_err(named)?,
@@ -207,7 +277,11 @@ impl Mapping {
     }
 
     fn text(&self, batch: &RecordBatch) -> Result<ArrayRef> {
-        let parts = self.text.iter().map(|&index| strings(batch, index)).collect::<Result<Vec<_>>>()?;
+        let parts = self
+            .text
+            .iter()
+            .map(|&index| strings(batch, index))
+            .collect::<Result<Vec<_>>>()?;
         if let [only] = parts.as_slice()
             && only.null_count() == 0
         {
@@ -216,11 +290,19 @@ impl Mapping {
         let joined = |row| {
             parts
                 .iter()
-                .map(|part| if part.is_valid(row) { part.value(row) } else { "" })
+                .map(|part| {
+                    if part.is_valid(row) {
+                        part.value(row)
+                    } else {
+                        ""
+                    }
+                })
                 .collect::<Vec<_>>()
                 .join("\n")
         };
-        Ok(Arc::new(StringArray::from_iter_values((0..batch.num_rows()).map(joined))))
+        Ok(Arc::new(StringArray::from_iter_values(
+            (0..batch.num_rows()).map(joined),
+        )))
     }
 
     fn labels(&self, column: &ArrayRef) -> Result<ArrayRef> {
@@ -246,19 +328,15 @@ impl Mapping {
             Arc::new(
                 names
                     .iter()
-                    .map(|name| name.map(str::trim).filter(|name| !name.is_empty()).map(composed))
+                    .map(|name| {
+                        name.map(str::trim)
+                            .filter(|name| !name.is_empty())
+                            .map(composed)
+                    })
                     .collect::<StringArray>(),
             )
         })
     }
-}
-
-/// The distinct labels in a cell, or nothing where it is blank.
-pub(crate) fn split_labels<'a>(cell: &'a str, separator: Option<&str>) -> Option<Vec<Cow<'a, str>>> {
-    let tidy = |label: &'a str| Some(label.trim()).filter(|label| !label.is_empty()).map(composed);
-    let Some(separator) = separator else { return Some(vec![tidy(cell)?]) };
-    let distinct: IndexSet<_> = cell.split(separator).filter_map(tidy).collect();
-    (!distinct.is_empty()).then(|| distinct.into_iter().collect())
 }
 
 fn strings(batch: &RecordBatch, index: usize) -> Result<StringArray> {
@@ -272,7 +350,10 @@ fn trimmed(batch: &RecordBatch, index: usize) -> Result<ArrayRef> {
 /// A blank cell becomes null.
 fn without_padding(cells: &StringArray) -> ArrayRef {
     Arc::new(
-        cells.iter().map(|cell| cell.map(str::trim).filter(|cell| !cell.is_empty())).collect::<StringArray>(),
+        cells
+            .iter()
+            .map(|cell| cell.map(str::trim).filter(|cell| !cell.is_empty()))
+            .collect::<StringArray>(),
     )
 }
 
@@ -285,13 +366,29 @@ fn with_sides(mut rows: Rows) -> Result<Rows> {
         "test" | "testing" => Some(Side::Test),
         _ => None,
     };
-    let sides: StringArray = given.iter().map(|name| side(name?).map(Side::name)).collect();
+    let sides: StringArray = given
+        .iter()
+        .map(|name| side(name?).map(Side::name))
+        .collect();
     rows.batch = columns::with(&rows.batch, [(SPLIT, Arc::new(sides.clone()) as ArrayRef)])?;
     rows.sift(|row, place| {
-        let reason =
-            || format!("the split is \"{}\"", if given.is_valid(row) { given.value(row) } else { "" });
-        sides
-            .is_null(row)
-            .then(|| SetAside::bad(place.clone(), reason(), "a split is train, valid or test", b""))
+        let reason = || {
+            format!(
+                "the split is \"{}\"",
+                if given.is_valid(row) {
+                    given.value(row)
+                } else {
+                    ""
+                }
+            )
+        };
+        sides.is_null(row).then(|| {
+            SetAside::bad(
+                place.clone(),
+                reason(),
+                "a split is train, valid or test",
+                b"",
+            )
+        })
     })
 }

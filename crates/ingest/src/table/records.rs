@@ -1,7 +1,8 @@
 //! Cuts delimited text into records and cells.
 //!
-//! CSV libraries either refuse a stray quote or silently drop it, and let an unclosed one swallow the rest
-//! of the file. Here a quote quotes only if it opens a cell and its partner closes that cell.
+//! CSV libraries either refuse a stray quote or silently drop it, and let an unclosed one swallow
+//! the rest of the file. Here a quote quotes only if it opens a cell and its partner closes that
+//! cell.
 
 use std::borrow::Cow;
 
@@ -70,14 +71,21 @@ pub(super) enum Cut {
 
 impl Dialect {
     pub fn unquoted(self) -> Self {
-        Self { quoting: Quoting::None, ..self }
+        Self {
+            quoting: Quoting::None,
+            ..self
+        }
     }
 
-    /// Finds the record that starts `bytes`, and its cells. `ended` says that nothing follows `bytes`.
+    /// Finds the record that starts `bytes`, and its cells. `ended` says that nothing follows
+    /// `bytes`.
     pub fn cut(self, bytes: &[u8], ended: bool, cells: &mut Vec<Cell>) -> Cut {
         let delimiter = self.delimiter.unwrap_or(b'\n');
         let skip_spaces = |from: usize| {
-            from + bytes[from..].iter().take_while(|&&byte| byte == b' ' && delimiter != b' ').count()
+            from + bytes[from..]
+                .iter()
+                .take_while(|&&byte| byte == b' ' && delimiter != b' ')
+                .count()
         };
         let (mut start, mut lines) = (0, 1);
         cells.clear();
@@ -85,23 +93,39 @@ impl Dialect {
             let opening = skip_spaces(start);
             let end = if self.quoting != Quoting::None && bytes.get(opening) == Some(&b'"') {
                 let Some((closing, escaped)) = self.closing_quote(bytes, opening + 1) else {
-                    return if ended { Cut::Unclosed } else { Cut::Incomplete };
+                    return if ended {
+                        Cut::Unclosed
+                    } else {
+                        Cut::Incomplete
+                    };
                 };
                 lines += count_lines(&bytes[opening..closing]);
-                cells.push(Cell { span: opening + 1..closing, quoted: true, escaped });
+                cells.push(Cell {
+                    span: opening + 1..closing,
+                    quoted: true,
+                    escaped,
+                });
                 skip_spaces(closing + 1)
             } else {
                 let end = memchr3(delimiter, b'\n', b'\r', &bytes[start..])
                     .map_or(bytes.len(), |length| start + length);
-                cells.push(Cell { span: start..end, quoted: false, escaped: false });
+                cells.push(Cell {
+                    span: start..end,
+                    quoted: false,
+                    escaped: false,
+                });
                 end
             };
             match bytes.get(end) {
                 None if ended => return Cut::Record { length: end, lines },
                 None => return Cut::Incomplete,
                 Some(b'\n' | b'\r') => {
-                    return line_end(&bytes[end..], ended)
-                        .map_or(Cut::Incomplete, |length| Cut::Record { length: end + length, lines });
+                    return line_end(&bytes[end..], ended).map_or(Cut::Incomplete, |length| {
+                        Cut::Record {
+                            length: end + length,
+                            lines,
+                        }
+                    });
                 }
                 Some(&byte) if byte == delimiter => start = end + 1,
                 Some(_) => return Cut::StrayQuote,
@@ -137,31 +161,65 @@ impl Dialect {
 mod tests {
     use super::*;
 
-    const CSV: Dialect = Dialect { delimiter: Some(b','), quoting: Quoting::Doubled };
+    const CSV: Dialect = Dialect {
+        delimiter: Some(b','),
+        quoting: Quoting::Doubled,
+    };
 
     fn cells(dialect: Dialect, record: &str) -> Vec<String> {
         let mut cells = Vec::new();
-        assert!(matches!(dialect.cut(record.as_bytes(), true, &mut cells), Cut::Record { .. }));
-        cells.iter().map(|cell| cell.text(record, dialect.quoting).into_owned()).collect()
+        assert!(matches!(
+            dialect.cut(record.as_bytes(), true, &mut cells),
+            Cut::Record { .. }
+        ));
+        cells
+            .iter()
+            .map(|cell| cell.text(record, dialect.quoting).into_owned())
+            .collect()
     }
 
     #[test]
     fn only_a_quote_that_opens_a_cell_quotes() {
-        assert_eq!(cells(CSV, "5\" nail, \"a, \"\"b\"\"\r\nc\" ,\nnext"), ["5\" nail", "a, \"b\"\r\nc", ""]);
         assert_eq!(
-            cells(Dialect { quoting: Quoting::Backslashed, ..CSV }, r#""a \"b\", c\\",d"#),
+            cells(CSV, "5\" nail, \"a, \"\"b\"\"\r\nc\" ,\nnext"),
+            ["5\" nail", "a, \"b\"\r\nc", ""]
+        );
+        assert_eq!(
+            cells(
+                Dialect {
+                    quoting: Quoting::Backslashed,
+                    ..CSV
+                },
+                r#""a \"b\", c\\",d"#
+            ),
             [r#"a "b", c\"#, "d"]
         );
-        assert_eq!(CSV.cut(b"\"Stop\" he said,a\n", true, &mut Vec::new()), Cut::StrayQuote);
-        assert_eq!(CSV.cut(b"a,\"cut sho", true, &mut Vec::new()), Cut::Unclosed);
+        assert_eq!(
+            CSV.cut(b"\"Stop\" he said,a\n", true, &mut Vec::new()),
+            Cut::StrayQuote
+        );
+        assert_eq!(
+            CSV.cut(b"a,\"cut sho", true, &mut Vec::new()),
+            Cut::Unclosed
+        );
     }
 
     #[test]
     fn no_prefix_of_a_record_passes_for_a_record() {
         let record = b"a,\"b\"\"\nc\",d\r\n";
         for length in 0..record.len() {
-            assert_eq!(CSV.cut(&record[..length], false, &mut Vec::new()), Cut::Incomplete, "{length}");
+            assert_eq!(
+                CSV.cut(&record[..length], false, &mut Vec::new()),
+                Cut::Incomplete,
+                "{length}"
+            );
         }
-        assert_eq!(CSV.cut(record, false, &mut Vec::new()), Cut::Record { length: record.len(), lines: 2 });
+        assert_eq!(
+            CSV.cut(record, false, &mut Vec::new()),
+            Cut::Record {
+                length: record.len(),
+                lines: 2
+            }
+        );
     }
 }

@@ -1,97 +1,42 @@
 //! Each operation on the CPU.
 
-use numerics::{LANES, Lanes, Matrix, exp, multiply, sigmoid, tanh, vectorized};
+use quire_numerics::{LANES, Lanes, Matrix, exp, multiply, sigmoid, tanh, vectorized};
 
+use super::memory::{Memory, Workspace};
 use super::recurrence;
 use crate::Activation;
 use crate::batch::Shard;
-use crate::program::{Buffer, Lists, Mat, Op, keep_factor};
+use crate::program::{Lists, Mat, Op, keep_factor};
 
-/// One thread's buffers, which only ever grow.
-#[derive(Default)]
-pub(super) struct Workspace {
-    pub gradient: Vec<f32>,
-    work: Vec<Vec<f32>>,
-    pub scratch: Vec<f32>,
-}
-
-/// What an operation may read.
-pub(super) struct Memory<'a> {
-    weights: &'a [f32],
-    pub given: &'a [u32],
-    pub space: &'a mut Workspace,
-}
-
-impl Workspace {
-    pub fn run(&mut self, weights: &[f32], shard: &Shard) -> &[f32] {
-        self.work.resize_with(self.work.len().max(shard.program.work.len()), Vec::new);
-        for (buffer, &length) in self
-            .work
-            .iter_mut()
-            .zip(&shard.program.work)
-            .filter(|(buffer, length)| buffer.len() < **length + LANES)
-        {
-            // The slack lets a whole vector be read at any element.
-            *buffer = vec![0.0; length + length / 8 + LANES];
-        }
-        let mut memory = Memory { weights, given: &shard.program.given, space: self };
-        shard.program.ops.iter().for_each(|op| memory.run(op));
-        let Mat { buffer: Buffer::Work(result), rows, columns, .. } = shard.result else {
-            unreachable!("a result is computed")
-        };
-        &self.work[result][..rows * columns]
-    }
+/// Runs a shard's program, and gives its result.
+pub(super) fn run<'a>(workspace: &'a mut Workspace, weights: &[f32], shard: &Shard) -> &'a [f32] {
+    let mut memory = workspace.memory(weights, &shard.program);
+    shard.program.ops.iter().for_each(|op| memory.run(op));
+    workspace.result(shard.result)
 }
 
 impl Memory<'_> {
-    /// From the matrix's first element to the end of its buffer.
-    #[inline(always)]
-    pub fn read(&self, matrix: Mat) -> &[f32] {
-        let buffer = match matrix.buffer {
-            Buffer::Weights => self.weights,
-            Buffer::Given => bytemuck::cast_slice(self.given),
-            Buffer::Gradient => &self.space.gradient,
-            Buffer::Work(number) => &self.space.work[number],
-        };
-        &buffer[matrix.offset..]
-    }
-
-    /// Takes the buffers of `written` out for the time of `work`, so that it can read any other.
-    #[inline(always)]
-    pub fn write<const N: usize>(&mut self, written: [Mat; N], work: impl FnOnce(&Self, [&mut [f32]; N])) {
-        let mut buffers = written.map(|matrix| std::mem::take(self.buffer(matrix)));
-        let mut offsets = written.iter().map(|matrix| matrix.offset);
-        let slices = buffers
-            .each_mut()
-            .map(|buffer| buffer.get_mut(offsets.next().unwrap_or(0)..).unwrap_or_default());
-        vectorized(
-            #[inline(always)]
-            || work(self, slices),
-        );
-        // In reverse, so that of two matrices in one buffer, the one that got it gives it back last.
-        written.into_iter().zip(buffers).rev().for_each(|(matrix, buffer)| *self.buffer(matrix) = buffer);
-    }
-
-    fn buffer(&mut self, matrix: Mat) -> &mut Vec<f32> {
-        match matrix.buffer {
-            Buffer::Work(number) => &mut self.space.work[number],
-            Buffer::Gradient => &mut self.space.gradient,
-            _ => unreachable!("weights and given data are only read"),
-        }
-    }
-
     fn factor(&self, matrix: Mat) -> Matrix<'_> {
-        let view = Matrix::strided(self.read(matrix), matrix.rows, matrix.columns, matrix.stride);
+        let view = Matrix::strided(
+            self.read(matrix),
+            matrix.rows,
+            matrix.columns,
+            matrix.stride,
+        );
         if matrix.transposed { view.t() } else { view }
     }
 
     #[inline(always)]
     fn list(&self, lists: Lists, number: usize) -> (&[u32], Option<&[f32]>) {
-        let (start, end) =
-            (self.given[lists.starts + number] as usize, self.given[lists.starts + number + 1] as usize);
+        let (start, end) = (
+            self.given[lists.starts + number] as usize,
+            self.given[lists.starts + number + 1] as usize,
+        );
         (
             &self.given[lists.items..][start..end],
-            lists.weights.map(|weights| bytemuck::cast_slice(&self.given[weights..][start..end])),
+            lists
+                .weights
+                .map(|weights| bytemuck::cast_slice(&self.given[weights..][start..end])),
         )
     }
 
@@ -100,15 +45,19 @@ impl Memory<'_> {
             Op::Multiply { a, b, out } => self.write([out], |memory, [values]| {
                 multiply(memory.factor(a), memory.factor(b), values, out.stride)
             }),
-            Op::Transpose { from, out } => {
-                self.write([out], |memory, [values]| numerics::transpose(memory.factor(from), values))
-            }
+            Op::Transpose { from, out } => self.write([out], |memory, [values]| {
+                quire_numerics::transpose(memory.factor(from), values)
+            }),
             Op::Gather { lists, from, out } => self.write(
                 [out],
                 #[inline(always)]
                 |memory, [values]| memory.gather(lists, from, out, values),
             ),
-            Op::Activate { values, bias, activation } => self.write(
+            Op::Activate {
+                values,
+                bias,
+                activation,
+            } => self.write(
                 [values],
                 #[inline(always)]
                 |memory, [all]| {
@@ -132,12 +81,17 @@ impl Memory<'_> {
                     }
                 },
             ),
-            Op::ActivateBack { values, gradient, activation } => self.write(
+            Op::ActivateBack {
+                values,
+                gradient,
+                activation,
+            } => self.write(
                 [gradient],
                 #[inline(always)]
                 |memory, [slopes]| {
-                    for (slope, &value) in
-                        slopes.iter_mut().zip(&memory.read(values)[..values.rows * values.columns])
+                    for (slope, &value) in slopes
+                        .iter_mut()
+                        .zip(&memory.read(values)[..values.rows * values.columns])
                     {
                         *slope *= if activation == Activation::Relu {
                             f32::from(value > 0.0)
@@ -160,7 +114,13 @@ impl Memory<'_> {
                     }
                 },
             ),
-            Op::Dropout { from, out, rate, seed, keys } => self.write(
+            Op::Dropout {
+                from,
+                out,
+                rate,
+                seed,
+                keys,
+            } => self.write(
                 [out],
                 #[inline(always)]
                 |memory, [values]| {
@@ -173,7 +133,11 @@ impl Memory<'_> {
                                 #[inline(always)]
                                 |from| {
                                     Lanes::load(
-                                        &if from == out { &*values } else { memory.read(from) }[place..],
+                                        &if from == out {
+                                            &*values
+                                        } else {
+                                            memory.read(from)
+                                        }[place..],
                                     )
                                 },
                             );
@@ -196,23 +160,37 @@ impl Memory<'_> {
                         for column in (0..out.columns).step_by(LANES) {
                             let mut best = Lanes::splat(f32::NEG_INFINITY);
                             for &member in members {
-                                best = Lanes::load(&source[member as usize * from.columns + column..]).zip(
-                                    best,
-                                    #[inline(always)]
-                                    |a, b| if a > b { a } else { b },
-                                );
+                                best =
+                                    Lanes::load(&source[member as usize * from.columns + column..])
+                                        .zip(
+                                            best,
+                                            #[inline(always)]
+                                            |a, b| if a > b { a } else { b },
+                                        );
                             }
-                            best.store(&mut values[row * out.columns + column..], out.columns - column);
+                            best.store(
+                                &mut values[row * out.columns + column..],
+                                out.columns - column,
+                            );
                         }
                     }
                 },
             ),
-            Op::MaxPoolBack { lists, from, pooled, pooled_gradient, out } => self.write(
+            Op::MaxPoolBack {
+                lists,
+                from,
+                pooled,
+                pooled_gradient,
+                out,
+            } => self.write(
                 [out],
                 #[inline(always)]
                 |memory, [values]| {
-                    let (source, maxima, slopes) =
-                        (memory.read(from), memory.read(pooled), memory.read(pooled_gradient));
+                    let (source, maxima, slopes) = (
+                        memory.read(from),
+                        memory.read(pooled),
+                        memory.read(pooled_gradient),
+                    );
                     for row in 0..pooled.rows {
                         let members = memory.list(lists, row).0;
                         for column in (0..out.columns).step_by(LANES) {
@@ -235,34 +213,51 @@ impl Memory<'_> {
                 },
             ),
             Op::Recur(layer) => recurrence::forward(self, &layer),
-            Op::RecurBack { layer, transposed_weights, output_gradient, state_gradient } => {
-                recurrence::backward(self, &layer, transposed_weights, output_gradient, state_gradient)
-            }
-            Op::Loss { logits, targets, several, scale, losses, gradient } => {
-                self.write([losses, gradient], |memory, [losses, slopes]| {
-                    let rows = memory
-                        .read(logits)
-                        .chunks(logits.columns)
-                        .zip(slopes.chunks_mut(logits.columns))
-                        .take(logits.rows);
-                    for (row, (logits, slopes)) in rows.enumerate() {
-                        losses[row] = loss(logits, memory.list(targets, row).0, several, slopes);
-                        slopes.iter_mut().for_each(|slope| *slope *= scale);
-                    }
-                })
-            }
+            Op::RecurBack {
+                layer,
+                transposed_weights,
+                output_gradient,
+                state_gradient,
+            } => recurrence::backward(
+                self,
+                &layer,
+                transposed_weights,
+                output_gradient,
+                state_gradient,
+            ),
+            Op::Loss {
+                logits,
+                targets,
+                multi_label,
+                scale,
+                losses,
+                gradient,
+            } => self.write([losses, gradient], |memory, [losses, slopes]| {
+                let rows = memory
+                    .read(logits)
+                    .chunks(logits.columns)
+                    .zip(slopes.chunks_mut(logits.columns))
+                    .take(logits.rows);
+                for (row, (logits, slopes)) in rows.enumerate() {
+                    losses[row] = loss(logits, memory.list(targets, row).0, multi_label, slopes);
+                    slopes.iter_mut().for_each(|slope| *slope *= scale);
+                }
+            }),
         }
     }
 
-    /// Four vectors of columns at a time, so that the sums stay in registers however long a list is.
+    /// Four vectors of columns at a time, so that the sums stay in registers however long a list
+    /// is.
     #[inline(always)]
     fn gather(&self, lists: Lists, from: Mat, out: Mat, values: &mut [f32]) {
         let (source, width) = (self.read(from), out.columns);
         for row in 0..out.rows {
             let (members, weights) = self.list(lists, row);
-            // A look-up is a copy, and is also the one gather that reads the weights, which have no slack.
+            // A look-up is a copy, and is also the one gather that reads the weights, which have no
+            // slack.
             if let ([only], None) = (members, weights) {
-                values[row * width..][..width].copy_from_slice(&source[*only as usize * width..][..width]);
+                values[row * width..][..width]
+                    .copy_from_slice(&source[*only as usize * width..][..width]);
                 continue;
             }
             for start in (0..width).step_by(4 * LANES) {
@@ -272,8 +267,10 @@ impl Memory<'_> {
                         Lanes::splat(weights.map_or(1.0, |weights| weights[place])),
                         &source[member as usize * width + start..],
                     );
-                    for (part, sum) in
-                        sums.iter_mut().enumerate().filter(|(part, _)| start + part * LANES < width)
+                    for (part, sum) in sums
+                        .iter_mut()
+                        .enumerate()
+                        .filter(|(part, _)| start + part * LANES < width)
                     {
                         *sum = Lanes::load(&terms[part * LANES..]).mul_add(weight, *sum);
                     }
@@ -287,16 +284,19 @@ impl Memory<'_> {
 }
 
 /// One row's cross-entropy. Leaves its gradient, the probabilities less the targets, in `slopes`.
-pub(crate) fn loss(logits: &[f32], classes: &[u32], several: bool, slopes: &mut [f32]) -> f32 {
+pub(crate) fn loss(logits: &[f32], classes: &[u32], multi_label: bool, slopes: &mut [f32]) -> f32 {
     let partition = vectorized(
         #[inline(always)]
         || {
-            if several {
+            if multi_label {
                 slopes.iter_mut().zip(logits).for_each(|(slope, &logit)| {
-                    *slope = logit.max(0.0) + numerics::ln(1.0 + exp(-logit.abs()))
+                    *slope = logit.max(0.0) + quire_numerics::ln(1.0 + exp(-logit.abs()))
                 });
                 let total = slopes.iter().sum::<f32>();
-                slopes.iter_mut().zip(logits).for_each(|(slope, &logit)| *slope = sigmoid(logit));
+                slopes
+                    .iter_mut()
+                    .zip(logits)
+                    .for_each(|(slope, &logit)| *slope = sigmoid(logit));
                 return total;
             }
             let best = logits.iter().copied().fold(f32::MIN, f32::max);
@@ -310,6 +310,12 @@ pub(crate) fn loss(logits: &[f32], classes: &[u32], several: bool, slopes: &mut 
             best + total.ln()
         },
     );
-    classes.iter().for_each(|&class| slopes[class as usize] -= 1.0);
-    partition - classes.iter().map(|&class| logits[class as usize]).sum::<f32>()
+    classes
+        .iter()
+        .for_each(|&class| slopes[class as usize] -= 1.0);
+    partition
+        - classes
+            .iter()
+            .map(|&class| logits[class as usize])
+            .sum::<f32>()
 }

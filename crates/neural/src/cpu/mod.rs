@@ -2,15 +2,17 @@
 //! gradients are then summed in a fixed order.
 
 mod kernels;
+mod memory;
 mod recurrence;
 
-use std::cell::RefCell;
+use std::sync::{Mutex, PoisonError};
 
-use numerics::vectorized;
+use quire_core::Tensor;
+use quire_numerics::vectorized;
 use rayon::prelude::*;
 
-use self::kernels::Workspace;
 pub(crate) use self::kernels::loss;
+use self::memory::Workspace;
 use crate::batch::{Batch, Shard};
 use crate::engine::{Engine, State};
 use crate::schedule::{BETAS, EPSILON, Update};
@@ -21,29 +23,48 @@ const SHARD_ROWS: usize = 128;
 const PIECE: usize = 1 << 14;
 
 pub(crate) struct Cpu {
-    state: State,
+    weights: Weights,
+    /// Adam's two, of the weights that are trained.
+    moments: [Vec<f32>; 2],
     table: Parameter,
     trains_table: bool,
+    /// One for each shard of a training batch.
     workspaces: Vec<Workspace>,
+    /// Those that no inference is using.
+    spare: Mutex<Vec<Workspace>>,
     loss: f64,
 }
 
-impl Cpu {
-    pub fn new(architecture: &Architecture, state: State) -> Self {
-        Self {
-            state,
-            table: architecture.table(),
-            trains_table: architecture.trains_table(),
-            workspaces: Vec::new(),
-            loss: 0.0,
+/// A saved network's weights are read where they lie, and copied only if they are to change.
+enum Weights {
+    Shared(Tensor<f32>),
+    Own(Vec<f32>),
+}
+
+impl Weights {
+    fn own(&mut self) -> &mut Vec<f32> {
+        match self {
+            Self::Own(weights) => weights,
+            Self::Shared(shared) => {
+                *self = Self::Own(shared.to_vec());
+                self.own()
+            }
         }
     }
 }
 
-/// A shard's result, on the calling thread.
-pub(crate) fn result(weights: &[f32], shard: &Shard) -> Vec<f32> {
-    thread_local!(static WORKSPACE: RefCell<Workspace> = RefCell::default());
-    WORKSPACE.with_borrow_mut(|workspace| workspace.run(weights, shard).to_vec())
+impl Cpu {
+    pub fn new(architecture: &Architecture, weights: Tensor<f32>, moments: [Vec<f32>; 2]) -> Self {
+        Self {
+            weights: Weights::Shared(weights),
+            moments,
+            table: architecture.table(),
+            trains_table: architecture.trains_table(),
+            workspaces: Vec::new(),
+            spare: Mutex::default(),
+            loss: 0.0,
+        }
+    }
 }
 
 impl Engine for Cpu {
@@ -51,14 +72,40 @@ impl Engine for Cpu {
         (rows / SHARD_ROWS).next_power_of_two().clamp(2, 16)
     }
 
+    fn infer(&self, shard: &Shard) -> Vec<f32> {
+        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut workspace = spare().pop().unwrap_or_default();
+        let logits = kernels::run(&mut workspace, self.weights(), shard).to_vec();
+        spare().push(workspace);
+        logits
+    }
+
     fn learn(&mut self, batch: &Batch, update: Update) {
-        let Self { state: [weights, first, second], table, trains_table, workspaces, .. } = self;
-        let touched = if *trains_table { &batch.touched[..] } else { &[] };
+        let Self {
+            weights,
+            moments: [first, second],
+            table,
+            trains_table,
+            workspaces,
+            ..
+        } = self;
+        let weights = weights.own();
+        let touched = if *trains_table {
+            &batch.touched[..]
+        } else {
+            &[]
+        };
         let length = table.offset + touched.len() * table.columns;
         workspaces.resize_with(workspaces.len().max(batch.shards.len()), Workspace::default);
         let run = |(workspace, shard): (&mut Workspace, _)| {
-            workspace.gradient.resize(length + numerics::LANES, 0.0);
-            workspace.run(weights, shard).iter().copied().map(f64::from).sum::<f64>()
+            workspace
+                .gradient
+                .resize(length + quire_numerics::LANES, 0.0);
+            kernels::run(workspace, weights, shard)
+                .iter()
+                .copied()
+                .map(f64::from)
+                .sum::<f64>()
         };
         self.loss += workspaces
             .par_iter_mut()
@@ -69,8 +116,9 @@ impl Engine for Cpu {
             .iter()
             .sum::<f64>();
 
-        let (total, others) =
-            workspaces[..batch.shards.len()].split_first_mut().expect("a batch has a shard");
+        let (total, others) = workspaces[..batch.shards.len()]
+            .split_first_mut()
+            .expect("a batch has a shard");
         let sum_piece = |(piece, sums): (usize, &mut [f32])| {
             vectorized(
                 #[inline(always)]
@@ -80,7 +128,7 @@ impl Engine for Cpu {
                             .zip(&other.gradient[piece * PIECE..])
                             .for_each(|(sum, term)| *sum += term);
                     }
-                    f64::from(numerics::sum_of_squares(sums))
+                    f64::from(quire_numerics::sum_of_squares(sums))
                 },
             )
         };
@@ -96,7 +144,10 @@ impl Engine for Cpu {
 
         // Runs of weights with their gradients: pieces of the dense part, then the touched rows.
         let (dense, rows) = total.gradient[..length].split_at(table.offset);
-        let dense = dense.chunks(PIECE).enumerate().map(|(piece, gradient)| (piece * PIECE, gradient));
+        let dense = dense
+            .chunks(PIECE)
+            .enumerate()
+            .map(|(piece, gradient)| (piece * PIECE, gradient));
         let rows = touched
             .iter()
             .zip(rows.chunks(table.columns.max(1)))
@@ -127,24 +178,33 @@ impl Engine for Cpu {
     }
 
     fn weights(&self) -> &[f32] {
-        &self.state[0]
+        match &self.weights {
+            Weights::Shared(weights) => weights,
+            Weights::Own(weights) => weights,
+        }
     }
 
     fn state(&self) -> State {
-        self.state.clone()
+        let [first, second] = self.moments.clone();
+        [self.weights().to_vec(), first, second]
     }
 }
 
 #[inline(always)]
 fn step([weights, first, second]: [&mut [f32]; 3], gradient: &[f32], scale: f32, update: Update) {
     if !update.adam {
-        return weights.iter_mut().zip(gradient).for_each(|(weight, slope)| {
-            *weight = *weight * update.shrink - update.step_size * scale * slope
-        });
+        return weights
+            .iter_mut()
+            .zip(gradient)
+            .for_each(|(weight, slope)| {
+                *weight = *weight * update.shrink - update.step_size * scale * slope
+            });
     }
     // The moments of a dead unit would fade into subnormal numbers, which are slow.
     let flushed = |moment: f32| if moment.abs() < 1e-30 { 0.0 } else { moment };
-    for (((weight, first), second), slope) in weights.iter_mut().zip(first).zip(second).zip(gradient) {
+    for (((weight, first), second), slope) in
+        weights.iter_mut().zip(first).zip(second).zip(gradient)
+    {
         let slope = slope * scale;
         *first = flushed(BETAS[0] * *first + (1.0 - BETAS[0]) * slope);
         *second = flushed(BETAS[1] * *second + (1.0 - BETAS[1]) * slope * slope);

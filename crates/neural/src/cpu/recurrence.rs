@@ -1,11 +1,11 @@
 //! LSTM and GRU layers on the CPU: one product and two passes over the gates for each step.
 //!
-//! LSTM: c = f c′ + i g and h = o tanh c. GRU: n = tanh(x + r q) and h = n + z (h′ − n), where q is the
-//! carried state's product for the new gate. A prime marks the step before.
+//! LSTM: c = f c′ + i g and h = o tanh c. GRU: n = tanh(x + r q) and h = n + z (h′ − n), where q is
+//! the carried state's product for the new gate. A prime marks the step before.
 
-use numerics::{LANES, Lanes, Matrix, multiply, sigmoid, tanh};
+use quire_numerics::{LANES, Lanes, Matrix, multiply, sigmoid, tanh};
 
-use super::kernels::Memory;
+use super::memory::Memory;
 use crate::Cell;
 use crate::program::{Mat, Recurrence};
 
@@ -54,24 +54,38 @@ fn load(values: &[f32], place: usize) -> Lanes {
 /// Zero for a sequence's first step.
 #[inline(always)]
 fn load_if(carried: bool, values: &[f32], place: usize) -> Lanes {
-    if carried { load(values, place) } else { Lanes::ZERO }
+    if carried {
+        load(values, place)
+    } else {
+        Lanes::ZERO
+    }
 }
 
 /// A direction's share of a row of parameters, with slack.
 fn padded(memory: &Memory, parameter: Mat, direction: usize, span: usize) -> Vec<f32> {
-    [&memory.read(parameter)[direction * span..][..span], &[0.0; LANES]].concat()
+    [
+        &memory.read(parameter)[direction * span..][..span],
+        &[0.0; LANES],
+    ]
+    .concat()
 }
 
 pub(super) fn forward(memory: &mut Memory, layer: &Recurrence) {
-    let (units, span, is_lstm) = (layer.units, layer.cell.gates() * layer.units, layer.cell == Cell::Lstm);
+    let (units, span, is_lstm) = (
+        layer.units,
+        layer.cell.gates() * layer.units,
+        layer.cell == Cell::Lstm,
+    );
     let (width, gate_width) = (layer.directions * units, layer.directions * span);
     let mut products = std::mem::take(&mut memory.space.scratch);
     products.resize(products.len().max(layer.sequences * span + LANES), 0.0);
-    // s σ(s x) − s + 1 is the sigmoid for s = 1 and tanh for s = 2, so one short loop serves every gate
-    // but a GRU's new one. Short loops let the processor overlap their long chains of arithmetic.
+    // s σ(s x) − s + 1 is the sigmoid for s = 1 and tanh for s = 2, so one short loop serves every
+    // gate but a GRU's new one. Short loops let the processor overlap their long chains of
+    // arithmetic.
     let squashed = if is_lstm { span } else { 2 * units };
-    let stretches: Vec<f32> =
-        (0..span + LANES).map(|column| if column / units == 2 { 2.0 } else { 1.0 }).collect();
+    let stretches: Vec<f32> = (0..span + LANES)
+        .map(|column| if column / units == 2 { 2.0 } else { 1.0 })
+        .collect();
     let zeros = vec![0.0; span + LANES];
     memory.write(
         [layer.gates, layer.cells, layer.previous, layer.output],
@@ -85,13 +99,25 @@ pub(super) fn forward(memory: &mut Memory, layer: &Recurrence) {
                     span,
                 );
                 let mut bias = padded(memory, layer.bias, direction, span);
-                let state_bias = layer
-                    .state_bias
-                    .map_or_else(|| zeros.clone(), |bias| padded(memory, bias, direction, span));
-                bias[..squashed].iter_mut().zip(&state_bias).for_each(|(bias, more)| *bias += more);
-                for Step { first, rows, earlier_first, carried } in steps(memory, layer, direction) {
-                    let (start, earlier_start) =
-                        (first * width + direction * units, earlier_first * width + direction * units);
+                let state_bias = layer.state_bias.map_or_else(
+                    || zeros.clone(),
+                    |bias| padded(memory, bias, direction, span),
+                );
+                bias[..squashed]
+                    .iter_mut()
+                    .zip(&state_bias)
+                    .for_each(|(bias, more)| *bias += more);
+                for Step {
+                    first,
+                    rows,
+                    earlier_first,
+                    carried,
+                } in steps(memory, layer, direction)
+                {
+                    let (start, earlier_start) = (
+                        first * width + direction * units,
+                        earlier_first * width + direction * units,
+                    );
                     for row in 0..rows {
                         let given = &mut previous[start + row * width..][..units];
                         if row >= carried {
@@ -100,10 +126,13 @@ pub(super) fn forward(memory: &mut Memory, layer: &Recurrence) {
                         }
                         given.copy_from_slice(&output[earlier_start + row * width..][..units]);
                         if let Some(mask) = mask {
-                            given.iter_mut().zip(&mask[row * width + direction * units..]).for_each(
-                                #[inline(always)]
-                                |(given, factor)| *given *= factor,
-                            );
+                            given
+                                .iter_mut()
+                                .zip(&mask[row * width + direction * units..])
+                                .for_each(
+                                    #[inline(always)]
+                                    |(given, factor)| *given *= factor,
+                                );
                         }
                     }
                     multiply(
@@ -112,10 +141,17 @@ pub(super) fn forward(memory: &mut Memory, layer: &Recurrence) {
                         &mut products,
                         span,
                     );
+                    let product = |row: usize| {
+                        if row < carried {
+                            &products[row * span..]
+                        } else {
+                            &zeros
+                        }
+                    };
                     for row in 0..rows {
                         let (gates, products) = (
                             &mut gates[(first + row) * gate_width + direction * span..],
-                            if row < carried { &products[row * span..] } else { &zeros },
+                            product(row),
                         );
                         for column in (0..squashed).step_by(LANES) {
                             let (sum, stretch) = (
@@ -129,7 +165,7 @@ pub(super) fn forward(memory: &mut Memory, layer: &Recurrence) {
                     for row in 0..rows {
                         let (gates, products) = (
                             &mut gates[(first + row) * gate_width + direction * span..],
-                            if row < carried { &products[row * span..] } else { &zeros },
+                            product(row),
                         );
                         for unit in (0..units).step_by(LANES) {
                             let (place, earlier, count) = (
@@ -138,14 +174,16 @@ pub(super) fn forward(memory: &mut Memory, layer: &Recurrence) {
                                 units - unit,
                             );
                             let (cell, state) = if is_lstm {
-                                let c = load(gates, units + unit) * load_if(row < carried, cells, earlier)
+                                let c = load(gates, units + unit)
+                                    * load_if(row < carried, cells, earlier)
                                     + load(gates, unit) * load(gates, 2 * units + unit);
                                 (c, load(gates, 3 * units + unit) * c.map(tanh))
                             } else {
                                 let (new, z) = (2 * units + unit, load(gates, units + unit));
                                 let q = load(products, new) + load(&state_bias, new);
                                 let n =
-                                    (load(gates, new) + load(&bias, new) + load(gates, unit) * q).map(tanh);
+                                    (load(gates, new) + load(&bias, new) + load(gates, unit) * q)
+                                        .map(tanh);
                                 n.store(&mut gates[new..], count);
                                 (q, n + z * (load_if(row < carried, output, earlier) - n))
                             };
@@ -167,17 +205,27 @@ pub(super) fn backward(
     output_gradient: Mat,
     state_gradient: Mat,
 ) {
-    let (units, span, one) = (layer.units, layer.cell.gates() * layer.units, Lanes::splat(1.0));
-    let (width, gate_width, room) =
-        (layer.directions * units, layer.directions * span, layer.sequences * units + LANES);
+    let (units, span, one) = (
+        layer.units,
+        layer.cell.gates() * layer.units,
+        Lanes::splat(1.0),
+    );
+    let (width, gate_width, room) = (
+        layer.directions * units,
+        layer.directions * span,
+        layer.sequences * units + LANES,
+    );
     let mut scratch = std::mem::take(&mut memory.space.scratch);
     scratch.resize(scratch.len().max(2 * room), 0.0);
     memory.write(
         [layer.gates, state_gradient],
         #[inline(always)]
         |memory, [gates, state_slopes]| {
-            let (cells, output, slopes) =
-                (memory.read(layer.cells), memory.read(layer.output), memory.read(output_gradient));
+            let (cells, output, slopes) = (
+                memory.read(layer.cells),
+                memory.read(layer.output),
+                memory.read(output_gradient),
+            );
             let mask = layer.mask.map(|mask| memory.read(mask));
             for direction in 0..layer.directions {
                 let weights = Matrix::new(
@@ -185,11 +233,16 @@ pub(super) fn backward(
                     span,
                     units,
                 );
-                // What the later step sends back: through the weights, and directly (dc, or a GRU's z dh).
+                // What the later step sends back: through the weights, and directly (dc, or a GRU's
+                // z dh).
                 scratch[..2 * room].fill(0.0);
                 let (through, direct) = scratch.split_at_mut(room);
-                for Step { first, rows, earlier_first, carried } in
-                    steps(memory, layer, direction).into_iter().rev()
+                for Step {
+                    first,
+                    rows,
+                    earlier_first,
+                    carried,
+                } in steps(memory, layer, direction).into_iter().rev()
                 {
                     for row in 0..rows {
                         for unit in (0..units).step_by(LANES) {
@@ -211,11 +264,14 @@ pub(super) fn backward(
                             );
                             let (values, sent) = if layer.cell == Cell::Lstm {
                                 let (i, f, g, o) = (gate(0), gate(1), gate(2), gate(3));
-                                let (dh, squashed) =
-                                    ((load(slopes, place) + back).map(flushed), load(cells, place).map(tanh));
-                                let dc =
-                                    (load(direct, own) + dh * o * (one - squashed * squashed)).map(flushed);
-                                let df = dc * load_if(row < carried, cells, earlier) * f * (one - f);
+                                let (dh, squashed) = (
+                                    (load(slopes, place) + back).map(flushed),
+                                    load(cells, place).map(tanh),
+                                );
+                                let dc = (load(direct, own) + dh * o * (one - squashed * squashed))
+                                    .map(flushed);
+                                let df =
+                                    dc * load_if(row < carried, cells, earlier) * f * (one - f);
                                 (
                                     [
                                         dc * g * i * (one - i),
@@ -227,24 +283,36 @@ pub(super) fn backward(
                                 )
                             } else {
                                 let (r, z, n) = (gate(0), gate(1), gate(2));
-                                let dh = (load(slopes, place) + back + load(direct, own)).map(flushed);
+                                let dh =
+                                    (load(slopes, place) + back + load(direct, own)).map(flushed);
                                 let dn = dh * (one - z) * (one - n * n);
                                 let (dr, dz) = (
                                     dn * load(cells, place) * r * (one - r),
-                                    dh * (load_if(row < carried, output, earlier) - n) * z * (one - z),
+                                    dh * (load_if(row < carried, output, earlier) - n)
+                                        * z
+                                        * (one - z),
                                 );
                                 for (gate, value) in [dr, dz, dn * r].into_iter().enumerate() {
-                                    value.store(&mut state_slopes[gate_place + gate * units..], count);
+                                    value.store(
+                                        &mut state_slopes[gate_place + gate * units..],
+                                        count,
+                                    );
                                 }
                                 ([dr, dz, dn, dn], dh * z)
                             };
-                            for (gate, value) in values.into_iter().enumerate().take(layer.cell.gates()) {
+                            for (gate, value) in
+                                values.into_iter().enumerate().take(layer.cell.gates())
+                            {
                                 value.store(&mut gates[gate_place + gate * units..], count);
                             }
                             sent.store(&mut direct[own..], count);
                         }
                     }
-                    let source = if layer.cell == Cell::Lstm { &*gates } else { &*state_slopes };
+                    let source = if layer.cell == Cell::Lstm {
+                        &*gates
+                    } else {
+                        &*state_slopes
+                    };
                     multiply(
                         Matrix::strided(
                             &source[first * gate_width + direction * span..],
@@ -263,7 +331,8 @@ pub(super) fn backward(
     memory.space.scratch = scratch;
 }
 
-/// A gradient that has faded over many steps would become subnormal, and slow every product that reads it.
+/// A gradient that has faded over many steps would become subnormal, and slow every product that
+/// reads it.
 #[inline(always)]
 fn flushed(slope: f32) -> f32 {
     if slope.abs() < 1e-18 { 0.0 } else { slope }

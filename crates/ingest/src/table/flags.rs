@@ -1,0 +1,54 @@
+//! The flags that name a table's columns and its layout.
+
+use serde::Serialize;
+
+/// Which of the user's columns is which of ours. Each is a name, in any case, or a position from 1.
+#[derive(Clone, Default, clap::Args, Serialize)]
+pub struct ColumnFlags {
+    /// The text column, by name or position from 1; repeat it to join several [default: text]
+    #[arg(long, value_name = "COLUMN")]
+    pub text: Vec<String>,
+    /// The label column, which may hold lists [default: label or labels, if there is one]
+    #[arg(long, value_name = "COLUMN", visible_alias = "labels")]
+    pub label: Option<String>,
+    /// What separates several labels in one cell
+    #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub label_separator: Option<String>,
+    /// The column of unique ids [default: id, if there is one, else row numbers]
+    #[arg(long, value_name = "COLUMN")]
+    pub id: Option<String>,
+    /// Number the rows, even if there is a column named id
+    #[arg(long, conflicts_with = "id")]
+    pub row_numbers: bool,
+    /// A column whose equal values must stay on one side of a split
+    #[arg(long, value_name = "COLUMN")]
+    pub group: Option<String>,
+    /// A column that already says train, valid or test
+    #[arg(long, value_name = "COLUMN")]
+    pub split: Option<String>,
+}
+
+/// Overrides for what is otherwise detected.
+#[derive(Clone, Default, clap::Args, Serialize)]
+pub struct LayoutFlags {
+    /// The character between cells, or `tab` [default: detected]
+    #[arg(long, value_name = "CHARACTER", value_parser = delimiter)]
+    pub delimiter: Option<char>,
+    /// The first row names the columns [default: detected]
+    #[arg(long, conflicts_with = "no_header")]
+    pub header: bool,
+    /// The first row is data; choose columns by position
+    #[arg(long)]
+    pub no_header: bool,
+    /// The sheet of a workbook, by name or position [default: the one that has the columns]
+    #[arg(long, value_name = "SHEET")]
+    pub sheet: Option<String>,
+}
+
+fn delimiter(spelled: &str) -> Result<char, &'static str> {
+    match spelled.as_bytes() {
+        b"tab" | br"\t" => Ok('\t'),
+        &[byte] if !matches!(byte, b'"' | b'\n' | b'\r') => Ok(byte.into()),
+        _ => Err("give one ASCII character, or tab"),
+    }
+}

@@ -1,0 +1,15 @@
+//! The one place that chooses an engine.
+
+use quire_core::Tensor;
+
+use crate::architecture::Architecture;
+use crate::cpu::Cpu;
+use crate::engine::Engine;
+
+pub(crate) fn start(
+    architecture: &Architecture,
+    weights: Tensor<f32>,
+    moments: [Vec<f32>; 2],
+) -> Box<dyn Engine> {
+    Box::new(Cpu::new(architecture, weights, moments))
+}

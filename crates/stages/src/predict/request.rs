@@ -1,0 +1,32 @@
+//! A model, with what is asked of it.
+
+use quire_core::{Documents, Result};
+use quire_learn::{Abstention, Answers, Model, Pair, Verdicts};
+use quire_tables::Job;
+
+use super::args::Args;
+
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub model: &'a Model,
+    pub args: &'a Args,
+    /// From `--min-precision`.
+    pub abstention: Option<Abstention>,
+    pub job: &'a Job,
+}
+
+impl Request<'_> {
+    pub fn answers(&self, documents: &Documents) -> Result<Answers<'_>> {
+        Ok(self.abstention.into_iter().fold(
+            self.model.predict(documents, self.job)?,
+            Answers::abstaining,
+        ))
+    }
+
+    pub fn verdicts(&self, pairs: &[Pair]) -> Result<Verdicts> {
+        Ok(self
+            .abstention
+            .into_iter()
+            .fold(self.model.compare(pairs, self.job)?, Verdicts::abstaining))
+    }
+}
