@@ -491,3 +491,24 @@ fn linfa_cross_validates_an_estimator() {
             > 0.95
     );
 }
+
+#[test]
+fn several_labels_a_row_with_groups_kept_in_one_fold() {
+    let rows = crate::corpus::several_labels(120);
+    let names = |row: &serde_json::Value| -> Vec<String> {
+        serde_json::from_value(row["labels"].clone()).unwrap()
+    };
+    let texts = crate::workdir::column(&rows, "text");
+    let documents = Documents::new(&texts)
+        .with_labels(quire::Labels::multi(rows.iter().map(names)))
+        .with_groups((0..rows.len()).map(|row| (row / 3).to_string()));
+    let context = Context::new();
+    let model = Linear::default().fit(&documents, &context).unwrap();
+    let answers = model.predict(&texts, &context).unwrap();
+    let is_right = |&row: &usize| {
+        let mut wanted = names(&rows[row]);
+        wanted.sort();
+        answers.labels(row).is_some_and(|given| given == wanted)
+    };
+    assert!((0..rows.len()).filter(is_right).count() > 108);
+}

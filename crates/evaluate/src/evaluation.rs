@@ -147,6 +147,7 @@ fn by_split(
         .or_else(|| Some(shares(predictions, splits.get(&Some(Side::Train))?)));
     let mut summaries = IndexMap::new();
     for (&side, rows) in &splits {
+        context.check_cancelled()?;
         // Rows that had no label at the split, and got one from --truth, are on no side.
         let name = side.map_or(
             if splits.len() == 1 { "all" } else { "unsplit" },

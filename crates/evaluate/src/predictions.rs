@@ -246,6 +246,7 @@ impl Predictions {
         batches: impl IntoIterator<Item = Result<Features>>,
         context: &Context,
     ) -> Result<()> {
+        self.check()?;
         let (truth, predicted, named) = (&self.truth, &self.predicted, !names.is_empty());
         let names = if named { names } else { &truth.classes };
         let place_of: Vec<u32> = truth
@@ -322,12 +323,30 @@ impl Predictions {
             self.lengths.as_ref().map(Vec::len),
             self.id_keys.as_ref().map(Vec::len),
             self.pairs.as_ref().map(|pairs| pairs.scores.len()),
+            self.pairs
+                .as_ref()
+                .and_then(|pairs| pairs.authors.as_ref())
+                .map(Vec::len),
         ];
+        if self.pairs.is_some() && self.classes() != ["false", "true"] {
+            return Err(Error::usage(format!(
+                "{} has labels other than true and false",
+                self.name
+            ))
+            .hint("a pair's label says whether it has one author"));
+        }
+        let mut sliced = self
+            .slicings
+            .iter()
+            .flat_map(|(_, groups)| groups)
+            .flat_map(|(_, rows)| rows);
         let mut lengths = optional
             .into_iter()
             .flatten()
             .chain([self.predicted.len(), self.row_scores.len()]);
-        if lengths.all(|length| length == self.truth.len()) {
+        if lengths.all(|length| length == self.truth.len())
+            && sliced.all(|&row| row < self.truth.len())
+        {
             return Ok(());
         }
         Err(Error::usage(format!(

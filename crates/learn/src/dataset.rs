@@ -55,6 +55,18 @@ pub struct Dataset {
     pub(crate) fingerprint: String,
 }
 
+const SAMPLE_ROWS: usize = 500;
+
+/// The indices and values in a view's batches.
+fn numbers(view: &View, batches: &[Features]) -> usize {
+    let entries: usize = batches.iter().map(Features::entries).sum();
+    if view.shape() == Shape::Sparse {
+        2 * entries
+    } else {
+        entries
+    }
+}
+
 impl Dataset {
     /// `features` holds, for each of the featurizer's views, all rows, batch by batch. Rows with
     /// equal `texts` or `groups` stay in one fold.
@@ -83,8 +95,8 @@ impl Dataset {
         }
         for (view, batches) in featurizer.views().iter().zip(&features) {
             batches
-                .iter()
-                .try_for_each(|batch| view.check(batch))
+                .par_iter()
+                .try_for_each(|batch| batch.check().and_then(|()| view.check(batch)))
                 .map_err(|error| error.within(&rows.name))?;
         }
         let (copies, lengths) = match texts {
@@ -112,6 +124,23 @@ impl Dataset {
         context: &Context,
     ) -> Result<Self> {
         let rows = TrainingRows::new("the data", documents.labels()?, None)?;
+        // Refuse on a sample's sizes, before the memory is taken.
+        let (count, step) = (
+            documents.len(),
+            documents.len().div_ceil(SAMPLE_ROWS).max(1),
+        );
+        if step > 1 {
+            let sample = featurizer.transform(
+                &documents.select(&Vec::from_iter((0..count).step_by(step))),
+                context,
+            )?;
+            let estimate = |view: &View| {
+                featurizer
+                    .position(view.name())
+                    .map_or(0, |place| step * numbers(view, &sample[place]))
+            };
+            Self::reserve_for(count, featurizer.views(), estimate, context)?;
+        }
         let features = featurizer.transform(documents, context)?;
         let keys = |texts: &[&str]| texts.par_iter().map(|text| TextKey::of(text)).collect();
         let texts = context.install(|| Ok(documents.main_text().map(keys)))?;
@@ -161,14 +190,7 @@ impl Dataset {
     }
 
     pub(crate) fn reserve(&self, context: &Context) -> Result<Context> {
-        let numbers = |view: &View| {
-            let entries: usize = self.batches(view).iter().map(Features::entries).sum();
-            if view.shape() == Shape::Sparse {
-                2 * entries
-            } else {
-                entries
-            }
-        };
+        let numbers = |view: &View| numbers(view, self.batches(view));
         Self::reserve_for(self.rows.labels.len(), self.views(), numbers, context)
     }
 

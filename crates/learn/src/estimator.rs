@@ -86,6 +86,7 @@ pub trait Estimator: Learn {
                 context,
             })
         })?;
+        context.check_cancelled()?;
         let mut featurizer = data.featurizer.clone();
         featurizer.retain(|view| head.reads(view.name()));
         let training_rows = data.rows.training.len();

@@ -99,7 +99,19 @@ impl VectorSettings {
                     .hint("leave one of them out"),
             );
         }
+        if self.sequence && self.pooling == Pooling::Idf {
+            return Err(Error::usage("--pooling cannot be used with --sequence")
+                .hint("leave one of them out"));
+        }
         if let Some(vectors) = &self.pretrained {
+            if self
+                .tokenizing
+                .max_words
+                .is_some_and(|most| most < vectors.len())
+            {
+                return Err(Error::usage("there are more vectors than --max-words")
+                    .hint("give the limit when you read them"));
+            }
             if !self.corpus.is_empty() || self.epochs.is_some() {
                 return Err(
                     Error::usage("--vectors are used as they are, and not trained")

@@ -50,7 +50,12 @@ impl Stack {
         let (mut held, mut store) = (Vec::new(), Vec::new());
         for entries in self.members.chunk_by(reads_alike) {
             let (view, features) = batch.view(&entries[0].view);
-            let rows = Rows::new(view.shape(), features);
+            let mut rows = Rows::new(view.shape(), features);
+            // The caller's own vectors may have columns that training never saw.
+            if let (Rows::Sparse(rows), false) = (&mut rows, view.reads_text()) {
+                rows.iter_mut()
+                    .for_each(|row| *row = row.within(view.width()));
+            }
             let weighed = entries[0].weighting.apply(view, &rows, &mut store, false);
             for entry in entries {
                 let mut scores = vec![0.0; rows.len() * classes];

@@ -7,7 +7,8 @@ use serde_json::Value;
 use super::rows::Rows;
 
 /// Anything that scores the rows of one view. It is saved in the model's file, and its
-/// [`Tensor`](quire_core::Tensor) fields become the file's tensors.
+/// [`Tensor`](quire_core::Tensor) fields become the file's tensors. Other fields are saved as JSON,
+/// which has no NaN or infinity, so keep those in a tensor.
 pub trait Member: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Its name in a file, by which [`MemberKinds`](crate::MemberKinds) finds its type again.
     const KIND: &'static str;

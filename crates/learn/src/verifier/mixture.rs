@@ -143,6 +143,7 @@ pub(crate) fn train(training: Training, count: usize, seed: u64) -> Result<Fit<(
                 .collect()
         },
     );
+    context.check_cancelled()?;
     if known.is_empty() {
         return Err(too_few_texts(data));
     }

@@ -49,7 +49,7 @@ pub(super) struct WithVectorFiles<S: clap::Args> {
     corpus: Vec<PathBuf>,
     /// Load vectors, and train none: GloVe text, word2vec text or binary, or fastText .vec; plain,
     /// .gz or .zip
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["corpus", "epochs"])]
     vectors: Option<PathBuf>,
     #[command(flatten)]
     rest: WithStopWords<S>,
@@ -89,7 +89,7 @@ impl<S: clap::Args> WithStopWords<S> {
     }
 }
 
-impl<S: clap::Args> WithVectorFiles<S> {
+impl<S: clap::Args + Clone + Into<FeaturizerSettings>> WithVectorFiles<S> {
     fn fill(
         self,
         part: fn(&mut S) -> &mut VectorSettings,
@@ -99,6 +99,8 @@ impl<S: clap::Args> WithVectorFiles<S> {
         let mut settings = self
             .rest
             .fill(|settings| &mut part(settings).tokenizing.text, job)?;
+        // Before files that may take minutes to read.
+        settings.clone().into().check()?;
         let vectors = part(&mut settings);
         vectors.corpus = vector_files::read_corpus(&self.corpus, read, job)?;
         vectors.pretrained = self
