@@ -78,6 +78,7 @@ data:
 
 acceptance: data build .venv/requirements.installed
 	QUIRE_BIN="$(BIN)" .venv/bin/python -m pytest tests/acceptance
+	PATH="$$(cd "$(BIN)" && pwd):$$PATH" .venv/bin/python -B -m pytest -p no:cacheprovider "$(DATA_MIRROR)/../faults"
 
 bench: data build .venv/requirements-peers.installed
 	.venv/bin/python tests/peers/bench.py --bin "$(BIN)" --data "$(DATA_MIRROR)" --out data/out/bench $(if $(ONLY),--only $(ONLY))

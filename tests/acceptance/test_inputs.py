@@ -1,4 +1,4 @@
-"""Files as people and their programs save them, against the answers in inputs/cases.json."""
+"""Files as people save them and as tools export them, against the answers in each folder's cases.json."""
 
 import json
 
@@ -7,8 +7,12 @@ import pytest
 
 from mirror import data_folder
 
-INPUTS = data_folder().parent / "inputs"
-CASES = json.loads((INPUTS / "cases.json").read_text("utf-8"))
+FOLDERS = [data_folder().parent / name for name in ("inputs", "exports")]
+CASES = [
+    pytest.param(folder, case, id=f"{folder.name}/{case['name']}")
+    for folder in FOLDERS
+    for case in json.loads((folder / "cases.json").read_text("utf-8"))
+]
 
 
 def folded(text):
@@ -16,7 +20,12 @@ def folded(text):
 
 
 def comparable(row, names):
-    forms = {"id": str, "text": folded, "label": lambda label: label, "labels": sorted}
+    forms = {
+        "id": str,
+        "text": folded,
+        "label": lambda label: label,
+        "labels": lambda labels: labels and sorted(labels),
+    }
     return {name: form(row[name]) for name, form in forms.items() if name in names}
 
 
@@ -24,7 +33,7 @@ def is_like(row, wanted):
     text = folded(row["text"])
     return (
         all(folded(piece) in text for piece in wanted["contains"])
-        and not any(piece in text for piece in wanted["lacks"])
+        and not any(piece in text for piece in wanted.get("lacks", []))
         and comparable(row, wanted) == comparable(wanted, wanted)
     )
 
@@ -37,16 +46,17 @@ def can_be_paired(rows, entries):
     )
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
-def test_case(quire, tmp_path, case):
+@pytest.mark.parametrize(("folder", "case"), CASES)
+def test_case(quire, tmp_path, folder, case):
     documents, error = tmp_path / "documents.parquet", case.get("error")
     process = quire(
-        "ingest", *case["args"], "-o", documents, cwd=INPUTS, exit_code=error["exit"] if error else 0
+        "ingest", *case["args"], "-o", documents, cwd=folder, exit_code=error["exit"] if error else 0
     )
     if error:
         assert all(mention in process.stderr for mention in error["mentions"]), process.stderr
         assert not list(tmp_path.iterdir())
         return
+    assert all(phrase in process.stderr for phrase in case.get("stderr", [])), process.stderr
     rows = pq.read_table(documents).to_pylist()
     if "rows" in case:
         for row, wanted in zip(rows, case["rows"], strict=True):

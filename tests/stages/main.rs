@@ -13,6 +13,7 @@ mod errors;
 mod etl;
 mod evaluate;
 mod explain;
+mod exports;
 mod faults;
 mod featurize;
 mod folders_and_lines;

@@ -110,7 +110,7 @@ fn say_prints_the_top_three() {
         "{said}"
     );
     assert_eq!(
-        dir.ok("predict model.safetensors --say '' --top 1")
+        dir.ok(&format!("predict model.safetensors --say '{c2}' --top 1"))
             .stdout
             .lines()
             .count(),

@@ -262,6 +262,12 @@ impl<S: AsRef<str> + Sync> AsDocuments for Vec<S> {
 pub struct SourceColumns {
     pub text: Vec<String>,
     pub label: Option<String>,
+    /// Where each label has a yes/no column, those after `label`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub more_labels: Vec<String>,
+    /// The names of a multi-hot vector's positions.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub classes: Vec<String>,
     pub id: Option<String>,
     pub label_separator: Option<String>,
 }

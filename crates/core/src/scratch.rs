@@ -110,6 +110,8 @@ impl Scratch {
     /// file.
     pub fn persist(self, target: &Path) -> io::Result<()> {
         use nix::fcntl::{AT_FDCWD, AtFlags};
+        // Else a power cut could leave a short file under the name.
+        self.file.sync_data()?;
         let link = |name: &Path| {
             Ok(nix::unistd::linkat(
                 AT_FDCWD,
@@ -136,6 +138,14 @@ pub fn resolve(path: &Path) -> io::Result<PathBuf> {
             .parent()
             .filter(|folder| !folder.as_os_str().is_empty())
             .unwrap_or(Path::new("."));
+        // A circle of links is another error than a missing target.
+        if let Ok(target) = path.read_link() {
+            return if missing.kind() == io::ErrorKind::NotFound {
+                resolve(&folder.join(target))
+            } else {
+                Err(missing)
+            };
+        }
         Ok(folder
             .canonicalize()?
             .join(path.file_name().ok_or(missing)?))

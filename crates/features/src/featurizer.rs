@@ -181,6 +181,14 @@ impl Featurizer {
             .all(|view| view.reads_text() && view.source == TEXT)
     }
 
+    /// Whether the row has any word or letter that it was fitted on.
+    pub fn knows(&self, documents: &Documents, row: usize) -> bool {
+        let only_shapes = self.views.iter().all(View::is_masked);
+        self.views
+            .iter()
+            .any(|view| view.is_masked() == only_shapes && view.knows(documents, row))
+    }
+
     /// The first word vectors that a view has.
     pub fn vectors(&self) -> Option<&Vectors> {
         self.views.iter().find_map(View::vectors)

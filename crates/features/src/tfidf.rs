@@ -288,6 +288,14 @@ impl FittedTfidf {
         }
     }
 
+    /// Characters come last, and are the quicker to look up.
+    pub fn knows(&self, text: &str) -> bool {
+        self.blocks
+            .iter()
+            .rev()
+            .any(|block| block.terms.vocabulary.knows(text))
+    }
+
     pub fn sparse_width(&self) -> usize {
         self.blocks
             .iter()

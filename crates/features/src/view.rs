@@ -96,6 +96,28 @@ impl View {
         }
     }
 
+    /// Whether it reads only the start of this text, being a sequence of limited length.
+    pub fn truncates(&self, text: &str) -> bool {
+        matches!(&self.fitted, Fitted::Embedding(embedding) if embedding.truncates(text))
+    }
+
+    /// Whether it sees only the shapes of words, which a text in any script has.
+    pub(crate) fn is_masked(&self) -> bool {
+        self.terms()
+            .is_some_and(|terms| terms.vocabulary.analyzer.mask.is_some())
+    }
+
+    pub(crate) fn knows(&self, documents: &Documents, row: usize) -> bool {
+        let text = documents.text(&self.source).map_or("", |texts| texts[row]);
+        match &self.fitted {
+            Fitted::Counts(_) if self.is_masked() => !text.trim_start().is_empty(),
+            Fitted::Counts(counts) => counts.terms.vocabulary.knows(text),
+            Fitted::Tfidf(tfidf) => tfidf.knows(text),
+            Fitted::Embedding(embedding) => embedding.knows(text),
+            Fitted::Given { .. } => true,
+        }
+    }
+
     /// Refuses features that this view cannot have made.
     pub fn check(&self, features: &Features) -> Result<()> {
         let (shape, width) = (self.shape(), features.width());

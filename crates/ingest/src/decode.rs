@@ -42,85 +42,110 @@ impl serde::Serialize for TextEncoding {
     }
 }
 
-/// Turns a stream into UTF-8 block by block. ASCII reads the same in every encoding that can be
-/// detected, so the choice waits for the first block that holds anything else.
+impl TextEncoding {
+    pub(crate) const UTF_8: Self = Self(UTF_8);
+}
+
+/// Turns a stream into UTF-8. Each block is judged alone, so that a damaged one spoils no other.
 pub(crate) struct Decoder {
     named: Option<TextEncoding>,
-    chosen: Option<encoding_rs::Decoder>,
+    started: bool,
+    /// Settled by a name or a byte-order mark, for every block.
+    settled: Option<encoding_rs::Decoder>,
+    /// The library's choice, for the blocks that are not UTF-8.
+    legacy: Option<encoding_rs::Decoder>,
+    /// The start of a character that the last block cut in two.
+    held: Vec<u8>,
 }
 
 impl Decoder {
     pub fn new(named: Option<TextEncoding>) -> Self {
         Self {
             named,
-            chosen: None,
+            started: false,
+            settled: None,
+            legacy: None,
+            held: Vec::new(),
         }
     }
 
-    /// Whether decoding `block` would settle the encoding on less evidence than the detector can
-    /// use.
-    pub fn wants_more(&self, block: &[u8]) -> bool {
-        self.chosen.is_none()
-            && (1..EVIDENCE_BYTES).contains(&(block.len() - Encoding::ascii_valid_up_to(block)))
-    }
-
-    /// The legacy encoding that the detector chose, if it did.
+    /// The legacy encoding that the library chose, if it did.
     pub fn guessed(&self) -> Option<&'static str> {
-        let chosen = self.chosen.as_ref()?.encoding();
-        (self.named.is_none() && chosen.output_encoding() != UTF_8).then(|| chosen.name())
+        Some(self.legacy.as_ref()?.encoding().name())
     }
 
-    pub fn decode(&mut self, mut block: &[u8], last: bool, text: &mut Vec<u8>) {
-        if self.chosen.is_none() && self.named.is_none() && block.is_ascii() {
+    pub fn decode(&mut self, block: &mut Vec<u8>, last: bool, text: &mut Vec<u8>) {
+        if !std::mem::replace(&mut self.started, true) {
+            let marked = Encoding::for_bom(block).map(|(encoding, _)| encoding);
+            let named = self
+                .named
+                .map(|named| named.0)
+                .filter(|&named| named != UTF_8);
+            self.settled = marked.or(named).map(Encoding::new_decoder);
+        }
+        if let Some(decoder) = &mut self.settled {
+            return transcode(decoder, block, last, text);
+        }
+        // Rows are checked as UTF-8 later, so bytes that are taken for it need only be copied.
+        if self.named.is_some() {
             return text.extend_from_slice(block);
         }
-        let decoder = self
-            .chosen
-            .get_or_insert_with(|| choose(self.named, block, last).new_decoder());
-        loop {
-            let start = text.len();
-            text.resize(start + block.len().min(1 << 16) + 16, 0);
-            let (outcome, read, written) =
-                decoder.decode_to_utf8_without_replacement(block, &mut text[start..], last);
-            text.truncate(start + written);
-            block = &block[read..];
-            match outcome {
-                DecoderResult::InputEmpty => return,
-                DecoderResult::OutputFull => {}
-                DecoderResult::Malformed(..) => text.push(MALFORMED),
-            }
+        block.splice(..0, self.held.drain(..));
+        let tail = &block[block.len().saturating_sub(3)..];
+        let cut = tail
+            .iter()
+            .rposition(|&byte| byte >= 0xc0)
+            .filter(|&start| {
+                !last
+                    && str::from_utf8(&tail[start..])
+                        .is_err_and(|error| error.error_len().is_none())
+            });
+        self.held = block.split_off(block.len() - cut.map_or(0, |start| tail.len() - start));
+        if is_mostly_utf8(block) {
+            text.extend_from_slice(block);
+        } else {
+            let decoder = self
+                .legacy
+                .get_or_insert_with(|| guess(block, last).new_decoder_without_bom_handling());
+            transcode(decoder, block, last, text);
         }
     }
 }
 
-/// A byte-order mark overrides this choice when the decoder meets it.
-fn choose(named: Option<TextEncoding>, bytes: &[u8], whole: bool) -> &'static Encoding {
-    if let Some(TextEncoding(encoding)) = named {
-        return encoding;
+fn transcode(decoder: &mut encoding_rs::Decoder, mut block: &[u8], last: bool, text: &mut Vec<u8>) {
+    loop {
+        let start = text.len();
+        text.resize(start + block.len().min(1 << 16) + 16, 0);
+        let (outcome, read, written) =
+            decoder.decode_to_utf8_without_replacement(block, &mut text[start..], last);
+        text.truncate(start + written);
+        block = &block[read..];
+        match outcome {
+            DecoderResult::InputEmpty => return,
+            DecoderResult::OutputFull => {}
+            DecoderResult::Malformed(..) => text.push(MALFORMED),
+        }
     }
+}
+
+/// Whether at least half of the characters outside ASCII are valid UTF-8.
+fn is_mostly_utf8(bytes: &[u8]) -> bool {
+    let balance = |chunk: std::str::Utf8Chunk| {
+        chunk.valid().bytes().filter(|&byte| byte >= 0xc0).count() as isize
+            - isize::from(!chunk.invalid().is_empty())
+    };
+    simdutf8::basic::from_utf8(bytes).is_ok()
+        || bytes.utf8_chunks().map(balance).sum::<isize>() >= 0
+}
+
+fn guess(bytes: &[u8], last: bool) -> &'static Encoding {
     let evidence = &bytes[..bytes
         .len()
         .min(Encoding::ascii_valid_up_to(bytes) + EVIDENCE_BYTES)];
-    // The detector gives up on UTF-8 at one bad byte, which would garble every row for one row's
-    // fault.
-    let characters = || {
-        evidence
-            .utf8_chunks()
-            .flat_map(|chunk| chunk.valid().bytes())
-            .filter(|&byte| byte >= 0xc0)
-            .count()
-    };
-    if Encoding::utf8_valid_up_to(evidence) == evidence.len()
-        || characters() >= 4 * evidence.utf8_chunks().count()
-    {
-        return UTF_8;
-    }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(evidence, whole && evidence.len() == bytes.len());
-    // A few stray signs such as £ settle nothing, and a Western domain tells the detector what is
-    // likeliest.
-    let is_scant = evidence.iter().filter(|byte| !byte.is_ascii()).count() < 8;
-    detector.guess(is_scant.then_some(b"uk"), Utf8Detection::Allow)
+    detector.feed(evidence, last && evidence.len() == bytes.len());
+    // The domain is the library's tie-break: on scant evidence, 0xA3 is £ and not Ł.
+    detector.guess(Some(b"uk"), Utf8Detection::Deny)
 }
 
 /// A whole file as text, or why it is none.
@@ -128,7 +153,15 @@ pub(crate) fn to_text(
     bytes: &[u8],
     named: Option<TextEncoding>,
 ) -> Result<Cow<'_, str>, &'static str> {
-    let (text, _, malformed) = choose(named, bytes, true).decode(bytes);
+    let detected = || {
+        if is_mostly_utf8(bytes) {
+            UTF_8
+        } else {
+            guess(bytes, true)
+        }
+    };
+    // A byte-order mark overrides the encoding.
+    let (text, _, malformed) = named.map_or_else(detected, |named| named.0).decode(bytes);
     if malformed || memchr::memchr(0, text.as_bytes()).is_some() {
         Err(NOT_TEXT)
     } else {

@@ -206,6 +206,13 @@ impl Validator {
             counted(self.classes.len(), "class"),
             counted(self.unlabelled, "row")
         ));
+        let classes = self.classes.iter().map(String::as_str).collect();
+        if let Some(mark) = crate::labels::joining_mark(&classes).filter(|_| !self.multi_label) {
+            job.warn(format!(
+                "many labels are other labels joined by \"{mark}\", and each is a class of its \
+                 own; if a row may have several, pass --label-separator '{mark}'"
+            ));
+        }
         let mut spellings: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
         for class in &self.classes {
             spellings

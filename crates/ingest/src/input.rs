@@ -19,6 +19,8 @@ pub struct Input {
     pub name: Arc<str>,
     pub(crate) job: Job,
     path: PathBuf,
+    /// Whether another process was writing it, whose death could have cut it short.
+    pub(crate) has_writer: bool,
     _spool: Option<Arc<Scratch>>,
 }
 
@@ -30,6 +32,7 @@ impl Input {
                 name: rows::name(path),
                 path: path.to_owned(),
                 job: job.clone(),
+                has_writer: files::has_writer(path),
                 _spool: None,
             })
         } else {
@@ -50,6 +53,7 @@ impl Input {
                 name,
                 path: path.to_owned(),
                 job: job.clone(),
+                has_writer: files::has_writer(path),
                 _spool: None,
             });
         }
@@ -63,6 +67,7 @@ impl Input {
             name,
             path: spool.path().to_owned(),
             job: job.clone(),
+            has_writer: files::has_writer(path),
             _spool: Some(Arc::new(spool)),
         })
     }

@@ -10,11 +10,12 @@ use serde::Serialize;
 
 use crate::decode::{ENCODING_CURE, NOT_TEXT, TextEncoding};
 use crate::input::Input;
-use crate::rows::{self, Opened, Place, RowStream, Rows, SetAside, column, split_labels};
+use crate::rows::{self, Opened, Place, RowStream, Rows, SetAside, column};
 use crate::window::Window;
-use crate::{Options, tree};
+use crate::{Options, labels, tree};
 
 const MARK: &str = "__label__";
+const COMMAS: [char; 2] = [',', ';'];
 
 #[derive(clap::Args, Serialize)]
 pub struct Settings {
@@ -128,9 +129,36 @@ fn has_marks(start: &[u8]) -> bool {
     let lines = start
         .split(|&byte| byte == b'\n' || byte == b'\r')
         .filter(|line| !line.trim_ascii().is_empty());
-    lines.take(20).any(|line| {
-        line.split(u8::is_ascii_whitespace)
-            .any(|word| word.starts_with(MARK.as_bytes()))
+    lines
+        .take(20)
+        .any(|line| first_mark(&String::from_utf8_lossy(line)).is_some())
+}
+
+/// The text of a line without its marks and the commas that set them off, and their labels.
+fn without_marks(line: &str) -> (String, Option<Vec<String>>) {
+    let (mut text, mut found, mut rest) = (String::new(), indexmap::IndexSet::new(), line);
+    while let Some(start) = first_mark(rest) {
+        let (before, marked) = (&rest[..start], &rest[start + MARK.len()..]);
+        text.push_str(before.strip_suffix(COMMAS).unwrap_or(before));
+        let word = marked.split(char::is_whitespace).next().unwrap_or_default();
+        // In a table saved with commas, the text follows a leading mark with no space.
+        let label = word.split(COMMAS).next().unwrap_or_default();
+        found.extend(labels::name(label).map(String::from));
+        let after = marked[label.len()..].trim_start();
+        rest = after.strip_prefix(COMMAS).unwrap_or(after).trim_start();
+    }
+    text.push_str(rest);
+    (
+        text.trim().to_owned(),
+        (!found.is_empty()).then(|| found.into_iter().collect()),
+    )
+}
+
+fn first_mark(line: &str) -> Option<usize> {
+    let is_apart = |c: char| c.is_whitespace() || COMMAS.contains(&c);
+    memchr::memmem::find_iter(line.as_bytes(), MARK).find(|&start| {
+        line[..start].chars().next_back().is_none_or(is_apart)
+            && line[start + MARK.len()..].starts_with(|c| !is_apart(c))
     })
 }
 
@@ -194,7 +222,7 @@ impl Labelling {
     fn apply(&self, place: Place, text: String, label_line: &str) -> Line {
         match self {
             Self::Parallel(_, separator) => {
-                let labels = split_labels(label_line, separator.as_deref());
+                let labels = labels::split(label_line, separator.as_deref());
                 Line {
                     place,
                     text,
@@ -202,18 +230,11 @@ impl Labelling {
                 }
             }
             Self::Marks => {
-                let is_mark =
-                    |word: &&str| word.trim_end().len() > MARK.len() && word.starts_with(MARK);
-                let (marks, words): (Vec<_>, Vec<_>) =
-                    text.split_inclusive(char::is_whitespace).partition(is_mark);
-                let labels: indexmap::IndexSet<_> = marks
-                    .iter()
-                    .map(|mark| mark[MARK.len()..].trim_end().to_owned())
-                    .collect();
+                let (text, labels) = without_marks(&text);
                 Line {
                     place,
-                    text: words.concat().trim().to_owned(),
-                    labels: (!labels.is_empty()).then(|| labels.into_iter().collect()),
+                    text,
+                    labels,
                 }
             }
             Self::Whole(label) => Line {

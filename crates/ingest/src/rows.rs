@@ -1,14 +1,11 @@
 //! What a source hands over: rows with their places, and the rows that it left out.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray, RecordBatch, StringArray};
 use arrow_schema::SchemaRef;
-use indexmap::IndexSet;
 use quire_core::{Error, Result, SourceColumns};
-use quire_text::normalize::composed;
 
 #[derive(Clone, Debug)]
 pub enum Place {
@@ -18,6 +15,14 @@ pub enum Place {
 }
 
 impl Place {
+    /// Its line or row, from 1.
+    pub fn number(&self) -> Option<u64> {
+        match self {
+            Self::Line(_, number) | Self::Row(_, number) => Some(*number),
+            Self::File(_) => None,
+        }
+    }
+
     pub(crate) fn lines_on(self, lines: u64) -> Self {
         if let Self::Line(file, line) = self {
             Self::Line(file, line + lines)
@@ -193,21 +198,4 @@ pub(crate) fn name(path: &std::path::Path) -> Arc<str> {
     } else {
         path.to_string_lossy().into()
     }
-}
-
-/// The distinct labels in a cell, or nothing where it is blank.
-pub(crate) fn split_labels<'a>(
-    cell: &'a str,
-    separator: Option<&str>,
-) -> Option<Vec<Cow<'a, str>>> {
-    let tidy = |label: &'a str| {
-        Some(label.trim())
-            .filter(|label| !label.is_empty())
-            .map(composed)
-    };
-    let Some(separator) = separator else {
-        return Some(vec![tidy(cell)?]);
-    };
-    let distinct: IndexSet<_> = cell.split(separator).filter_map(tidy).collect();
-    (!distinct.is_empty()).then(|| distinct.into_iter().collect())
 }

@@ -1,16 +1,20 @@
 //! The files of a folder or a tar archive, in name order, whichever of the two holds them.
 
+use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufRead, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufWriter, Read, Write};
+use std::os::unix::fs::FileExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use quire_core::{Fingerprint, IoContext, Result};
+use quire_core::{Error, Fingerprint, IoContext, Result};
 use quire_tables::{Job, files};
 
 use crate::decode::{decompressed, open_bytes};
 use crate::limits::{MAX_DOCUMENT_BYTES, TOO_LONG, TOO_LONG_CURE};
 use crate::rows::{Place, SetAside};
+
+const MAX_UNPACKED_BYTES: u64 = 64 << 30;
 
 pub(crate) struct Member {
     /// The path inside the folder or archive, a name for each level.
@@ -19,12 +23,13 @@ pub(crate) struct Member {
     location: Location,
 }
 
+#[derive(Clone)]
 enum Location {
     File(PathBuf),
     /// Members are copied into one nameless scratch file, so no name in an archive is ever a path
     /// on disk.
     Spooled {
-        spool: Arc<Mutex<File>>,
+        spool: Arc<File>,
         start: u64,
         length: u64,
     },
@@ -61,41 +66,116 @@ pub(crate) fn list(path: &Path, is_litter: fn(&str) -> bool, job: &Job) -> Resul
 
 fn unpack(bytes: impl Read, path: &Path, is_litter: fn(&str) -> bool) -> Result<Vec<Member>> {
     let scratch = std::env::temp_dir();
-    let file = tempfile::tempfile().writing(&scratch)?;
-    let mut copy = BufWriter::with_capacity(1 << 18, file.try_clone().writing(&scratch)?);
-    let (spool, mut start, mut members, mut content) =
-        (Arc::new(Mutex::new(file)), 0, Vec::new(), Vec::new());
+    let spool = Arc::new(tempfile::tempfile().writing(&scratch)?);
+    let (mut copy, mut content) = (BufWriter::with_capacity(1 << 18, &*spool), Vec::new());
+    let (mut start, mut stored, mut wanted) = (0, BTreeMap::new(), Vec::new());
     let mut archive = tar::Archive::new(bytes);
     for entry in archive.entries().reading(path)? {
         let mut entry = entry.reading(path)?;
-        let names = names(&entry.path().reading(path)?);
-        if !entry.header().entry_type().is_file()
-            || names.is_empty()
-            || names.iter().any(|name| is_litter(name))
-        {
+        let (own, kind) = (
+            names(&entry.path().reading(path)?),
+            entry.header().entry_type(),
+        );
+        if own.is_empty() || own.iter().any(|name| is_litter(name)) {
             continue;
         }
-        let place = Place::File(format!("{}: {}", path.display(), names.join("/")).into());
-        members.push(Member {
-            names,
-            place,
-            location: Location::Spooled {
-                spool: spool.clone(),
-                start,
-                length: entry.size(),
-            },
-        });
-        if entry.size() <= MAX_DOCUMENT_BYTES as u64 {
-            content.resize(entry.size() as usize, 0);
-            entry.read_exact(&mut content).reading(path)?;
-            copy.write_all(&content).writing(&scratch)?;
-            start += entry.size();
+        // A link is another name for a member, and never leads outside the archive.
+        match entry.link_name().reading(path)? {
+            Some(target) if kind.is_hard_link() => wanted.push((own, names(&target), kind)),
+            Some(target) if kind.is_symlink() && target.is_relative() => {
+                wanted.push((own.clone(), beside(own, &target), kind))
+            }
+            _ if kind.is_file() => {
+                let length = entry.size();
+                if start + length > MAX_UNPACKED_BYTES {
+                    return Err(Error::data(format!(
+                        "{} unpacks to more than the limit of 64 GB",
+                        path.display()
+                    ))
+                    .hint("unpack it, and give the folder"));
+                }
+                stored.insert(
+                    own.clone(),
+                    Location::Spooled {
+                        spool: spool.clone(),
+                        start,
+                        length,
+                    },
+                );
+                wanted.push((own.clone(), own, kind));
+                for piece in (0..length).step_by(1 << 20) {
+                    content.resize((length - piece).min(1 << 20) as usize, 0);
+                    entry.read_exact(&mut content).reading(path)?;
+                    copy.write_all(&content).writing(&scratch)?;
+                    start += content.len() as u64;
+                    // Only an mbox may be longer than a document, so the rest would not be read.
+                    if piece == 0 && length > MAX_DOCUMENT_BYTES as u64 && !is_mbox(&content) {
+                        break;
+                    }
+                }
+            }
+            _ => {}
         }
     }
     // The gzip checksum comes after the archive's end.
     io::copy(&mut archive.into_inner(), &mut io::sink()).reading(path)?;
     copy.flush().writing(&scratch)?;
+    let mut members = Vec::new();
+    for (names, target, kind) in wanted {
+        let place = Place::File(format!("{}: {}", path.display(), names.join("/")).into());
+        match stored.get(&target).cloned() {
+            Some(location) => members.push(Member {
+                names,
+                place,
+                location,
+            }),
+            None if kind.is_hard_link() => {
+                return Err(Error::data(format!(
+                    "{place} is a link to a file that is not among the documents"
+                ))
+                .hint("unpack the archive, and give the folder"));
+            }
+            None => {}
+        }
+    }
     Ok(members)
+}
+
+/// Where a relative link leads.
+fn beside(mut names: Vec<String>, target: &Path) -> Vec<String> {
+    names.pop();
+    for step in target.components() {
+        match step {
+            Component::ParentDir => drop(names.pop()),
+            Component::Normal(name) => names.push(name.to_string_lossy().into_owned()),
+            _ => {}
+        }
+    }
+    names
+}
+
+pub(crate) fn is_mbox(start: &[u8]) -> bool {
+    without_preamble(start).starts_with(b"From ")
+}
+
+/// Without a byte-order mark or blank lines in front.
+pub(crate) fn without_preamble(bytes: &[u8]) -> &[u8] {
+    bytes
+        .strip_prefix(b"\xef\xbb\xbf")
+        .unwrap_or(bytes)
+        .trim_ascii_start()
+}
+
+/// Part of a file that other threads read too.
+struct Span(Arc<File>, std::ops::Range<u64>);
+
+impl Read for Span {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let most = (buffer.len() as u64).min(self.1.end - self.1.start) as usize;
+        let length = self.0.read_at(&mut buffer[..most], self.1.start)?;
+        self.1.start += length as u64;
+        Ok(length)
+    }
 }
 
 fn names(path: &Path) -> Vec<String> {
@@ -116,49 +196,57 @@ impl Member {
         self.names.last().map_or("", String::as_str)
     }
 
-    /// Its bytes, or a bad row where they are past the limit.
-    pub fn read(&self) -> Result<Result<Vec<u8>, SetAside>> {
-        let too_long = || {
-            Ok(Err(SetAside::bad(
-                self.place.clone(),
-                TOO_LONG,
-                TOO_LONG_CURE,
-                b"",
-            )))
-        };
-        let mut bytes = Vec::with_capacity(1 << 13);
-        match &self.location {
-            Location::Spooled { length, .. } if *length > MAX_DOCUMENT_BYTES as u64 => {
-                return too_long();
-            }
+    pub fn open(&self) -> Result<Box<dyn Read + Send>> {
+        let (bytes, path): (Box<dyn Read + Send>, _) = match &self.location {
             Location::Spooled {
                 spool,
                 start,
                 length,
-            } => {
-                let mut spool = spool.lock().unwrap_or_else(PoisonError::into_inner);
-                bytes.resize(*length as usize, 0);
-                spool
-                    .seek(SeekFrom::Start(*start))
-                    .and_then(|_| spool.read_exact(&mut bytes))
-                    .reading(&std::env::temp_dir())?;
-            }
-            Location::File(path) => {
-                let limit = MAX_DOCUMENT_BYTES as u64 + 1;
-                let file = Box::new(File::open(path).reading(path)?);
-                let file: Box<dyn Read> = if files::has_extension(path, "gz") {
-                    decompressed(file, path)?
-                } else {
-                    file
-                };
-                file.take(limit).read_to_end(&mut bytes).reading(path)?;
-            }
-        }
-        if bytes.len() > MAX_DOCUMENT_BYTES {
-            too_long()
+            } => (
+                Box::new(Span(spool.clone(), *start..start + length)),
+                Path::new(self.file_name()),
+            ),
+            Location::File(path) => (Box::new(File::open(path).reading(path)?), path.as_path()),
+        };
+        Ok(if files::has_extension(path, "gz") {
+            Box::new(decompressed(bytes, path)?)
         } else {
-            Ok(Ok(bytes))
+            bytes
+        })
+    }
+
+    pub fn failure(&self, cause: io::Error) -> Error {
+        Error::io("read", Path::new(&self.place.to_string()), &cause)
+    }
+
+    /// Its bytes, or a bad row where they are past the limit.
+    pub fn read(&self) -> Result<Result<Vec<u8>, SetAside>> {
+        self.read_rest(Vec::with_capacity(1 << 13), self.open()?)
+    }
+
+    /// As [`Member::read`], where `bytes` have been read from `rest` already.
+    pub fn read_rest(
+        &self,
+        mut bytes: Vec<u8>,
+        rest: impl Read,
+    ) -> Result<Result<Vec<u8>, SetAside>> {
+        let mut is_too_long = matches!(self.location, Location::Spooled { length, .. } if length > MAX_DOCUMENT_BYTES as u64);
+        if !is_too_long {
+            rest.take(MAX_DOCUMENT_BYTES as u64 + 1)
+                .read_to_end(&mut bytes)
+                .map_err(|cause| self.failure(cause))?;
+            is_too_long = bytes.len() > MAX_DOCUMENT_BYTES;
         }
+        Ok(if is_too_long {
+            Err(SetAside::bad(
+                self.place.clone(),
+                TOO_LONG,
+                TOO_LONG_CURE,
+                b"",
+            ))
+        } else {
+            Ok(bytes)
+        })
     }
 }
 

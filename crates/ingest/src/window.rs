@@ -72,6 +72,14 @@ impl Window {
         &self.text[self.start..]
     }
 
+    pub fn is_piped(&self) -> bool {
+        files::is_pipe(&self.path)
+    }
+
+    pub fn replace_rest(&mut self, rest: Vec<u8>) {
+        (self.text, self.start) = (rest, 0);
+    }
+
     pub fn place(&self) -> Place {
         Place::Line(self.name.clone(), self.line)
     }
@@ -93,18 +101,16 @@ impl Window {
         self.block.clear();
         // Growing with an unfinished record keeps rescanning it linear.
         let wanted = BLOCK_BYTES.max(self.text.len().min(MAX_DOCUMENT_BYTES / 4));
-        if files::is_pipe(&self.path) && self.text.len() < BLOCK_BYTES {
+        if self.is_piped() && self.text.len() < BLOCK_BYTES {
             self.block
                 .extend_from_slice(self.source.fill_buf().reading(&self.path)?);
             self.source.consume(self.block.len());
             self.ended = self.block.is_empty();
         } else {
             self.read_block(wanted)?;
-            if !self.ended && self.decoder.wants_more(&self.block) {
-                self.read_block(BLOCK_BYTES)?;
-            }
         }
-        self.decoder.decode(&self.block, self.ended, &mut self.text);
+        self.decoder
+            .decode(&mut self.block, self.ended, &mut self.text);
         if let Some(guess) = self.decoder.guessed() {
             self.job.notice_once(format!(
                 "{} is not UTF-8, and was read as {guess}; --encoding names another",

@@ -12,6 +12,8 @@ pub struct Answers<'m> {
     probabilities: Vec<f32>,
     chosen: Vec<Vec<u32>>,
     abstention: Abstention,
+    /// Rows whose probabilities rest on nothing but the classes' sizes, rising.
+    withheld: Vec<usize>,
 }
 
 impl<'m> Answers<'m> {
@@ -25,6 +27,14 @@ impl<'m> Answers<'m> {
             probabilities,
             chosen,
             abstention: Abstention::NEVER,
+            withheld: Vec::new(),
+        }
+    }
+
+    pub(crate) fn withholding(self, rows: impl Iterator<Item = usize>) -> Self {
+        Self {
+            withheld: rows.collect(),
+            ..self
         }
     }
 
@@ -61,10 +71,11 @@ impl<'m> Answers<'m> {
     }
 
     pub fn is_answered(&self, row: usize) -> bool {
-        self.abstention.answers(quire_metrics::certainty(
-            self.probabilities(row),
-            &self.chosen[row],
-        ))
+        self.withheld.binary_search(&row).is_err()
+            && self.abstention.answers(quire_metrics::certainty(
+                self.probabilities(row),
+                &self.chosen[row],
+            ))
     }
 
     /// The labels that the row is given, or nothing where the model abstains.

@@ -59,13 +59,16 @@ pub struct Model {
 
 impl Model {
     /// Answers every row: plain texts, or [`Documents`](quire_core::Documents) with the columns
-    /// that it reads.
+    /// that it reads. A row that is blank, or has no word or letter that it knows, gets no label.
     pub fn predict(
         &self,
         rows: &(impl AsDocuments + ?Sized),
         context: &Context,
     ) -> Result<Answers<'_>> {
-        self.decide(self.probabilities(rows, context)?)
+        let documents = rows.as_documents();
+        let answers = self.decide(self.score(&documents, context)?)?;
+        let is_unknown = |&row: &usize| !self.featurizer.knows(&documents, row);
+        Ok(answers.withholding((0..documents.len()).filter(is_unknown)))
     }
 
     /// Each row's probability of each class, row after row.

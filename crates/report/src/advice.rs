@@ -165,7 +165,7 @@ fn automation(best: &Evaluation) -> Vec<Markup> {
     let advise = |level: &quire_evaluate::Automation| {
         html! {
             strong { "At " (format!("{:.0}%", 100.0 * level.min_precision)) " precision, " (format!("{:.0}%", 100.0 * level.coverage)) " of " "rows need no person." }
-            " " code { "quire-predict --min-precision " (level.min_precision) } " answers those, and here " (percent(level.precision)) " of them were right."
+            " " code { "quire-predict --min-precision " (level.min_precision) } " answers those, and here " (percent(level.precision)) (if best.predictions.truth.multi_label { " of the labels given were right. A row may still lack a label that it should have." } else { " of them were right." })
         }
     };
     useful.rev().take(1).map(advise).collect()

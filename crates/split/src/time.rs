@@ -23,6 +23,7 @@ const DAY_FIRST: [&str; 6] = [
     "%d/%m/%y", "%d/%m/%Y", "%d-%m-%y", "%d-%m-%Y", "%d.%m.%y", "%d.%m.%Y",
 ];
 const MONTH_FIRST: [&str; 4] = ["%m/%d/%y", "%m/%d/%Y", "%m-%d-%y", "%m-%d-%Y"];
+const YEAR_FIRST: [&str; 3] = ["%y/%m/%d", "%y-%m-%d", "%y.%m.%d"];
 const TIMES: [&str; 4] = ["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
 
 /// The part of each of `chosen`: the earliest rows first, and rows of one moment together.
@@ -66,8 +67,11 @@ pub fn parse_times(
     }
     // 12.2023 comes before 01.2024, though it is the larger number.
     let month = |cell: &str| {
-        seconds(&format!("1.{}", cell.replace(['/', '-'], ".")), "%d.%m.%Y")
-            .or_else(|| seconds(&format!("{cell}-01"), "%Y-%m-%d"))
+        seconds(&format!("1.{}", cell.replace(['/', '-'], ".")), "%d.%m.%Y").or_else(|| {
+            ["%Y-%m", "%Y/%m", "%B %Y"]
+                .iter()
+                .find_map(|format| seconds(cell, format))
+        })
     };
     if let Ok(months) =
         read_all(&|cell| month(cell).filter(|seconds| (-2.3e9..4.2e9).contains(seconds)))
@@ -89,9 +93,9 @@ pub fn parse_times(
                 .or_else(mailed)
         })
     };
-    match as_numbers {
-        Ok(numbers) => Ok(numbers),
-        Err(not_a_number) => match (with(&DAY_FIRST), with(&MONTH_FIRST)) {
+    let times = match &as_numbers {
+        Ok(numbers) => Ok(numbers.clone()),
+        &Err(not_a_number) => match (with(&DAY_FIRST), with(&MONTH_FIRST)) {
             (Ok(a), Ok(b)) => a
                 .iter()
                 .zip(&b)
@@ -103,13 +107,49 @@ pub fn parse_times(
                 "is not a date or number like the others",
             )),
         },
+    }?;
+    // Nearly any 15/03/24 can be read year first, but then the dates of one export span decades.
+    let rival = match as_numbers {
+        Ok(_) => read_all(&|cell| seconds(cell, "%Y.%m"))
+            .ok()
+            .map(|rival| (rival, "could be a decimal, or a year and a month")),
+        Err(_) => with(&YEAR_FIRST)
+            .ok()
+            .filter(|rival| span(rival) < span(&times))
+            .map(|rival| (rival, "could have its year first or last")),
+    };
+    match rival.and_then(|(rival, cause)| Some((first_out_of_order(&times, &rival)?, cause))) {
+        Some(doubt) => Err(doubt),
+        None => Ok(times),
     }
+}
+
+fn span(times: &[Option<f64>]) -> f64 {
+    let known = || times.iter().flatten().copied();
+    known().fold(f64::MIN, f64::max) - known().fold(f64::MAX, f64::min)
+}
+
+/// A row that two readings of a column put in different places.
+fn first_out_of_order(a: &[Option<f64>], b: &[Option<f64>]) -> Option<usize> {
+    let mut rows = Vec::from_iter((0..a.len()).filter_map(|row| Some((a[row]?, b[row]?, row))));
+    rows.sort_by(|x, y| x.0.total_cmp(&y.0));
+    let disagree = |pair: &&[(f64, f64, usize)]| {
+        pair[0].0.total_cmp(&pair[1].0) != pair[0].1.total_cmp(&pair[1].1)
+    };
+    rows.windows(2).find(disagree).map(|pair| pair[0].2)
 }
 
 /// A date in `format`, perhaps followed by a time and a zone.
 fn seconds(cell: &str, format: &str) -> Option<f64> {
     let mut parsed = Parsed::new();
     let rest = parse_and_remainder(&mut parsed, cell, StrftimeItems::new(format)).ok()?;
+    // A format may stop at the month or the year.
+    if parsed.day().is_none() && parsed.to_naive_date().is_err() {
+        parsed
+            .set_month(parsed.month().unwrap_or(1).into())
+            .and(parsed.set_day(1))
+            .ok()?;
+    }
     let date = parsed
         .to_naive_date()
         .ok()
@@ -158,6 +198,23 @@ mod tests {
         assert_eq!(
             parse(&spellings),
             Ok(vec![1_710_460_800.0; spellings.len()])
+        );
+    }
+
+    #[test]
+    fn a_second_likely_reading_is_refused() {
+        assert_eq!(
+            parse(&["23/01/28", "23/02/14", "24/01/05"]).unwrap_err().1,
+            "could have its year first or last"
+        );
+        assert_eq!(
+            parse(&["28/01/23", "14/02/23"]),
+            parse(&["2023-01-28", "2023-02-14"])
+        );
+        assert!(parse(&["2024.9", "2024.10"]).is_err() && parse(&["2024.09", "2024.10"]).is_ok());
+        assert_eq!(
+            parse_times(&[Some("2024.3")], Some("%Y.%m")),
+            parse_times(&[Some("1 March 2024")], None)
         );
     }
 

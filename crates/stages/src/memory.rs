@@ -1,6 +1,23 @@
-//! `--memory`.
+//! `--memory`, and what one long text needs of it.
 
-use quire_core::Context;
+use quire_core::{Context, Result};
+
+/// What a byte of one text costs while it is transformed: its copies, its symbol and its n-gram.
+const HELD_PER_BYTE: usize = 20;
+/// Shorter texts fit in the threads' usual buffers.
+const LONG_TEXT: usize = 1 << 20;
+
+/// Refuses a text that is too long to transform within the budget.
+pub(crate) fn check_text(bytes: usize, context: &Context) -> Result<()> {
+    if bytes > LONG_TEXT {
+        context.reserve(
+            HELD_PER_BYTE * bytes,
+            "reading the longest text",
+            "cut it into passages with `quire-ingest --chunk`",
+        )?;
+    }
+    Ok(())
+}
 
 #[derive(clap::Args)]
 pub(crate) struct MemoryFlag {

@@ -62,6 +62,7 @@ pub(crate) fn metadata(model: &Model, input: &Metadata, step: Step, content: Con
         history: model.history.iter().chain(drawing).cloned().collect(),
         content,
         split_drawn: input.split_drawn,
+        split_checksum: input.split_checksum.clone(),
         thresholds: model.usual_thresholds(),
         numbered_rows: input.numbered_rows,
         ..Metadata::default()

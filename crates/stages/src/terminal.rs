@@ -36,7 +36,7 @@ fn bar(task: &str, total: Option<usize>) -> ProgressBar {
     let (bar, template) = match total {
         Some(total) => (
             ProgressBar::new(total as u64),
-            "{msg} [{bar:30}] {percent}% ({eta} left)",
+            "{msg} [{bar:30}] {percent}% ({elapsed} gone, {eta} left)",
         ),
         None => (
             ProgressBar::no_length(),
@@ -46,7 +46,10 @@ fn bar(task: &str, total: Option<usize>) -> ProgressBar {
     let style = ProgressStyle::with_template(template)
         .expect("the template is valid")
         .progress_chars("=> ");
-    bar.with_style(style).with_message(task.to_owned())
+    let bar = bar.with_style(style).with_message(task.to_owned());
+    // One step can be long, and the clock shows that the work goes on.
+    bar.enable_steady_tick(std::time::Duration::from_secs(1));
+    bar
 }
 
 pub(crate) fn to_stderr(message: &str) {

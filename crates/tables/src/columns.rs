@@ -50,8 +50,8 @@ pub fn shape_of(data_type: &DataType) -> Option<Shape> {
         DataType::Struct(fields) if fields.find("indices").and(fields.find("values")).is_some() => {
             Some(Shape::Sparse)
         }
-        DataType::List(item) if item.data_type().is_floating() => Some(Shape::Dense),
         DataType::List(item) if item.data_type().is_integer() => Some(Shape::Sequence),
+        DataType::List(item) if item.data_type().is_numeric() => Some(Shape::Dense),
         _ => None,
     }
 }
@@ -153,7 +153,10 @@ pub fn union(schemas: impl IntoIterator<Item = Schema>) -> SchemaRef {
 
 /// The batch with exactly the columns and types of `schema`; those that it lacks are null.
 pub fn conform(batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch> {
-    let column = |field: &FieldRef| match batch.column_by_name(field.name()) {
+    // Searching for each name in turn would be quadratic in the columns.
+    let given = names(batch.schema_ref()).into_iter().zip(batch.columns());
+    let given: std::collections::HashMap<&str, &ArrayRef> = given.rev().collect();
+    let column = |field: &FieldRef| match given.get(field.name().as_str()).copied() {
         None => Ok(new_null_array(field.data_type(), batch.num_rows())),
         Some(column) if column.data_type() == field.data_type() => Ok(column.clone()),
         Some(column) => cast_with_options(

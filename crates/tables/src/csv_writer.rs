@@ -1,11 +1,13 @@
 //! Batches as CSV.
 
-use arrow_array::{Array, RecordBatch};
+use std::sync::Arc;
+
+use arrow_array::{Array, ArrayRef, RecordBatch};
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_schema::Schema;
 use quire_core::{Error, Result};
 
-use crate::columns;
+use crate::{columns, formula, json};
 
 /// Who will open the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,8 +38,17 @@ impl CsvRows {
 
     pub fn rows(&self, batch: &RecordBatch) -> Result<Vec<u8>> {
         let options = FormatOptions::new();
-        let formatters = batch
+        // As JSON, a list can be read back.
+        let flat = |column: &ArrayRef| match column.data_type().is_nested() {
+            true => json::texts(column).map(|texts| Arc::new(texts) as ArrayRef),
+            false => Ok(column.clone()),
+        };
+        let flat = batch
             .columns()
+            .iter()
+            .map(flat)
+            .collect::<Result<Vec<_>>>()?;
+        let formatters = flat
             .iter()
             .map(|column| ArrayFormatter::try_new(column as &dyn Array, &options));
         let formatters = formatters.collect::<Result<Vec<_>, _>>()?;
@@ -62,38 +73,10 @@ impl CsvRows {
     }
 
     fn put(&self, writer: &mut csv::Writer<Vec<u8>>, cell: &str) -> Result<()> {
-        let written = if self.cells == Cells::Inert && is_formula(cell) {
-            writer.write_field(format!("'{cell}"))
-        } else {
-            writer.write_field(cell)
+        let written = match formula::guard(cell) {
+            guard if guard.is_empty() || self.cells == Cells::Literal => writer.write_field(cell),
+            guard => writer.write_field(format!("{guard}{cell}")),
         };
         written.map_err(Error::internal)
-    }
-}
-
-fn is_formula(cell: &str) -> bool {
-    let is_number = || {
-        cell.parse::<f64>().is_ok_and(f64::is_finite)
-            || cell
-                .replacen(',', ".", 1)
-                .parse::<f64>()
-                .is_ok_and(f64::is_finite)
-    };
-    cell.starts_with(['\t', '\r'])
-        || cell.trim_start().starts_with(['=', '+', '-', '@']) && !is_number()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::is_formula;
-
-    #[test]
-    fn formulas_are_told_from_numbers() {
-        for formula in ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "\t=x", " =x", "-inf"] {
-            assert!(is_formula(formula), "{formula}");
-        }
-        for plain in ["-1", "+3.5e2", "-0,5", "a=b", ""] {
-            assert!(!is_formula(plain), "{plain}");
-        }
     }
 }

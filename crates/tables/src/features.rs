@@ -39,13 +39,14 @@ pub fn to_column(features: Features) -> ArrayRef {
 }
 
 /// Views and checks the column `name`, which any engine may have written.
-pub fn read(batch: &RecordBatch, name: &str) -> Result<Features> {
-    let features =
-        view(columns::get(batch, name)?).and_then(|features| features.check().map(|()| features));
+/// Lists of whole numbers are vectors, unless a sequence is `expected`.
+pub fn read(batch: &RecordBatch, name: &str, expected: Shape) -> Result<Features> {
+    let features = view(columns::get(batch, name)?, expected)
+        .and_then(|features| features.check().map(|()| features));
     features.map_err(|error| error.within(format!("column \"{name}\"")))
 }
 
-fn view(column: &ArrayRef) -> Result<Features> {
+fn view(column: &ArrayRef, expected: Shape) -> Result<Features> {
     let check = |holds: bool, cause: &str| {
         if holds {
             Ok(())
@@ -54,7 +55,14 @@ fn view(column: &ArrayRef) -> Result<Features> {
         }
     };
     check(column.null_count() == 0, "a row's features are null")?;
-    match columns::shape_of(column.data_type()) {
+    let shape = columns::shape_of(column.data_type());
+    match shape.map(|shape| {
+        if shape == Shape::Sequence && expected == Shape::Dense {
+            expected
+        } else {
+            shape
+        }
+    }) {
         Some(Shape::Sparse) => {
             let part = |name| {
                 column

@@ -1,5 +1,6 @@
 //! Naming and listing inputs.
 
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 use quire_core::{Error, Result};
@@ -7,6 +8,17 @@ use quire_core::{Error, Result};
 /// `-` stands for standard input or output.
 pub fn is_pipe(path: &Path) -> bool {
     path.as_os_str() == "-"
+}
+
+/// Whether reading it means reading what another process is writing.
+pub fn has_writer(path: &Path) -> bool {
+    let path = if is_pipe(path) {
+        Path::new("/dev/stdin")
+    } else {
+        path
+    };
+    path.metadata()
+        .is_ok_and(|found| found.file_type().is_fifo() || found.file_type().is_socket())
 }
 
 pub fn has_extension(path: &Path, extension: &str) -> bool {

@@ -1,13 +1,22 @@
 //! One run of a command: the files that it has in use, and its account of what it read and wrote.
 
+use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 use std::fs::File;
 use std::io;
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use quire_core::{Context, Fingerprint, IoContext, Result};
+use quire_core::{Context, Error, Fault, Fingerprint, IoContext, Result};
 use serde::Serialize;
+
+/// Well under the usual limit on open files.
+const MOST_HELD: usize = 128;
+
+/// A file's device and inode.
+type Identity = (u64, u64);
 
 /// A [`Context`] for work on files. Everything is opened through it, so that no output can replace
 /// an input. Its clones are the same job.
@@ -21,7 +30,8 @@ pub struct Job {
 struct State {
     /// Every file that is read or is being written.
     in_use: Vec<PathBuf>,
-    told: Vec<String>,
+    opened: HashMap<PathBuf, (Option<Arc<File>>, Identity)>,
+    told: HashSet<String>,
     /// Nothing unless one was asked for, since it costs a second read of each output.
     account: Option<Account>,
 }
@@ -32,8 +42,18 @@ pub struct Account {
     pub rows_in: usize,
     pub rows_out: usize,
     pub rows_set_aside: usize,
+    #[serde(flatten)]
+    pub predictions: Option<PredictionCounts>,
     pub inputs: Vec<Fingerprinted>,
     pub outputs: Vec<Fingerprinted>,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct PredictionCounts {
+    /// Given no label.
+    pub rows_unanswered: usize,
+    /// Longer than the model reads.
+    pub rows_truncated: usize,
 }
 
 #[derive(Serialize)]
@@ -71,9 +91,38 @@ impl Job {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Each time, the file that was there the first time, even if another has since taken its name.
     pub fn open(&self, path: &Path) -> Result<File> {
-        let file = File::open(path).reading(path)?;
-        self.protect(path);
+        let first = self.state().opened.get(path).cloned();
+        let Some((held, identity)) = first else {
+            let file = File::open(path).reading(path)?;
+            self.protect(path);
+            let found = file.metadata().reading(path)?;
+            // Those name a handle, whose number may be used again.
+            if found.is_file() && !path.starts_with("/proc") && !path.starts_with("/dev") {
+                let opened = &mut self.state().opened;
+                let held = (opened.len() < MOST_HELD)
+                    .then(|| file.try_clone().ok())
+                    .flatten();
+                opened.insert(
+                    path.to_owned(),
+                    (held.map(Arc::new), (found.dev(), found.ino())),
+                );
+            }
+            return Ok(file);
+        };
+        // A clone of the handle would share its place in the file.
+        let again =
+            held.and_then(|held| File::open(format!("/proc/self/fd/{}", held.as_raw_fd())).ok());
+        let file = again.map_or_else(|| File::open(path), Ok).reading(path)?;
+        let found = file.metadata().reading(path)?;
+        if (found.dev(), found.ino()) != identity {
+            return Err(Error::new(
+                Fault::Io,
+                format!("{} was replaced while it was being read", path.display()),
+            )
+            .hint("run the command again"));
+        }
         Ok(file)
     }
 
@@ -121,10 +170,14 @@ impl Job {
 
     /// For what is found anew each time that a file is opened.
     pub fn notice_once(&self, message: String) {
-        let told = &mut self.state().told;
-        if !told.contains(&message) {
-            self.notice(&message);
-            told.push(message);
+        if self.state().told.insert(message.clone()) {
+            self.notice(message);
+        }
+    }
+
+    pub fn warn_once(&self, message: String) {
+        if self.state().told.insert(message.clone()) {
+            self.warn(message);
         }
     }
 
@@ -141,6 +194,12 @@ impl Job {
             account.rows_in += read;
             account.rows_out += written;
             account.rows_set_aside += set_aside;
+        }
+    }
+
+    pub fn count_predictions(&self, counts: PredictionCounts) {
+        if let Some(account) = &mut self.state().account {
+            account.predictions = Some(counts);
         }
     }
 

@@ -44,6 +44,9 @@ pub struct Metadata {
     /// Whether `quire-split` drew the `split` column, so that it is not the source's own.
     #[serde(default)]
     pub split_drawn: bool,
+    /// Of the sides as they were drawn, which shows whether someone has edited them since.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub split_checksum: Option<String>,
     /// In byte order. In a predictions table they are the model's, and name the probabilities.
     #[serde(default)]
     pub classes: Vec<String>,

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use quire_core::scratch::{Scratch, resolve};
 use quire_core::{Encoded, Error, IoContext, Result};
@@ -26,19 +27,28 @@ impl Output {
             staged,
             ..Self::straight(path, sink)
         };
-        if is_pipe(path) {
+        // A handle that the shell has opened, as on a log, is written where it stands.
+        let handle = ["/dev/fd", "/proc/self/fd"]
+            .into_iter()
+            .find_map(|folder| path.strip_prefix(folder).ok());
+        let is =
+            |name: &str, number: &str| path == Path::new(name) || handle == Some(Path::new(number));
+        if is_pipe(path) || is("/dev/stdout", "1") {
             return Ok(new(Box::new(io::stdout()), None));
         }
-        if path.metadata().is_ok_and(|found| !found.is_file()) {
+        if is("/dev/stderr", "2") {
+            return Ok(new(Box::new(io::stderr()), None));
+        }
+        if handle.is_some() || path.metadata().is_ok_and(|found| !found.is_file()) {
             return Ok(new(
-                Box::new(File::options().write(true).open(path).writing(path)?),
+                Box::new(File::options().append(true).open(path).writing(path)?),
                 None,
             ));
         }
         let target = resolve(path).writing(path)?;
         refuse_if_in_use(job, path, &target, 0)?;
         let temporary = Scratch::beside(&target).writing(path)?;
-        let file = temporary.file().writing(path)?;
+        let file = WritingBack::new(&temporary).writing(path)?;
         job.claim(&target);
         Ok(new(Box::new(file), Some((temporary, target, job.clone()))))
     }
@@ -101,6 +111,43 @@ pub fn commit_all(outputs: impl IntoIterator<Item = Output>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Sends a long file to the disk as it grows, so that the sync at its end has little to wait for.
+struct WritingBack {
+    file: File,
+    /// Opened apart, since each handle hears of a failure only once, and the last sync must.
+    sender: Arc<File>,
+    unsent: usize,
+}
+
+impl WritingBack {
+    const STEP: usize = 4 << 20;
+
+    fn new(scratch: &Scratch) -> io::Result<Self> {
+        Ok(Self {
+            file: scratch.file()?,
+            sender: File::open(scratch.path())?.into(),
+            unsent: 0,
+        })
+    }
+}
+
+impl Write for WritingBack {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let length = self.file.write(bytes)?;
+        self.unsent += length;
+        if self.unsent > Self::STEP && Arc::strong_count(&self.sender) == 1 {
+            let sender = self.sender.clone();
+            std::thread::Builder::new().spawn(move || sender.sync_data())?;
+            self.unsent = 0;
+        }
+        Ok(length)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 impl Write for Output {

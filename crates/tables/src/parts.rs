@@ -1,15 +1,18 @@
 //! One Parquet file of a table, with the `key=value` folders above it.
 
+use std::collections::HashSet;
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, RecordBatch, StringArray};
 use arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef, TimeUnit};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
 };
+use parquet::basic::LogicalType;
 use parquet::file::metadata::RowGroupMetaData;
 use quire_core::{Error, Fault, Fingerprint, IoContext, Result, catching, format};
 
@@ -24,7 +27,8 @@ const BATCH_ROWS: i64 = 1 << 16;
 
 #[derive(Clone)]
 pub(crate) struct Part {
-    path: PathBuf,
+    pub path: PathBuf,
+    job: Job,
     footer: ArrowReaderMetadata,
     partition: Vec<(String, Option<String>)>,
     pub metadata: Option<Metadata>,
@@ -60,6 +64,7 @@ impl Part {
         let partition = partition(path.strip_prefix(root).unwrap_or(path));
         let mut part = Self {
             path: path.to_owned(),
+            job: job.clone(),
             footer,
             partition,
             metadata: None,
@@ -73,14 +78,12 @@ impl Part {
     /// Reads the description, checks the seal and takes the fingerprint, in one pass over the file.
     fn verify(&mut self, mut file: impl Read) -> Result<()> {
         let footer = self.footer.metadata().file_metadata();
-        let entry = footer
-            .key_value_metadata()
-            .and_then(|all| all.iter().find(|entry| entry.key == format::KEY));
+
         let (mut content, is_ours) = (
             Fingerprint::default(),
             footer.created_by() == Some(seal::CREATED_BY),
         );
-        if let Some(json) = entry.and_then(|entry| entry.value.as_deref()) {
+        if let Some(json) = self.entry(format::KEY) {
             let name = self.path.display().to_string();
             let description = format::parse_table(json, &name)?;
             if is_ours {
@@ -116,13 +119,43 @@ impl Part {
         Ok(())
     }
 
-    pub fn schema(&self) -> Schema {
-        let stored = self
+    pub fn entry(&self, key: &str) -> Option<&str> {
+        let entries = self
             .footer
-            .schema()
-            .fields()
+            .metadata()
+            .file_metadata()
+            .key_value_metadata()?;
+        entries
             .iter()
-            .map(|field| field.as_ref().clone());
+            .find(|entry| entry.key == key)?
+            .value
+            .as_deref()
+    }
+
+    /// The columns of UUIDs, which are stored as 16 bytes and read as they are spelled.
+    fn uuids(&self) -> Vec<String> {
+        let roots = self
+            .footer
+            .parquet_schema()
+            .root_schema()
+            .get_fields()
+            .iter();
+        let uuids = roots
+            .filter(|root| root.get_basic_info().logical_type_ref() == Some(&LogicalType::Uuid));
+        uuids.map(|root| root.name().to_owned()).collect()
+    }
+
+    pub fn schema(&self) -> Schema {
+        let uuids = self.uuids();
+        let stored =
+            self.footer
+                .schema()
+                .fields()
+                .iter()
+                .map(|field| match uuids.contains(field.name()) {
+                    true => Field::new(field.name(), DataType::Utf8, true),
+                    false => field.as_ref().clone(),
+                });
         let from_folders = self
             .partition
             .iter()
@@ -161,12 +194,7 @@ impl Part {
             && stored.file_metadata().created_by() == Some(seal::CREATED_BY)
             && self.partition.is_empty();
         is_ours
-            .then(|| {
-                Ok((
-                    std::fs::File::open(&self.path).reading(&self.path)?,
-                    stored.row_groups(),
-                ))
-            })
+            .then(|| Ok((self.job.open(&self.path)?, stored.row_groups())))
             .transpose()
     }
 
@@ -177,27 +205,31 @@ impl Part {
     /// Streams the columns of `wanted` from one row group.
     pub fn read(&self, row_group: usize, wanted: SchemaRef) -> Result<Batches> {
         let stored = self.footer.schema().fields().iter().enumerate();
+        let names: HashSet<&str> = columns::names(&wanted).into_iter().collect();
         let roots = stored
-            .filter(|(_, field)| wanted.index_of(field.name()).is_ok())
+            .filter(|(_, field)| names.contains(field.name().as_str()))
             .map(|(root, _)| root);
         let mask = ProjectionMask::roots(self.footer.parquet_schema(), roots);
         let group = self.footer.metadata().row_group(row_group);
-        let batch_rows =
-            group.num_rows().saturating_mul(BATCH_BYTES) / group.total_byte_size().max(1);
-        let file = std::fs::File::open(&self.path).reading(&self.path)?;
+        let batch_rows = group
+            .num_rows()
+            .saturating_mul(BATCH_BYTES.max((wanted.fields().len() as i64) << 12))
+            / group.total_byte_size().max(1);
+        let file = self.job.open(&self.path)?;
         let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, self.footer.clone())
             .with_projection(mask)
             .with_row_groups(vec![row_group])
             .with_batch_size(batch_rows.clamp(1, BATCH_ROWS) as usize);
         let mut reader = decoding(&self.path, || builder.build())?;
-        let (path, partition) = (self.path.clone(), self.partition.clone());
+        let (path, partition, uuids) = (self.path.clone(), self.partition.clone(), self.uuids());
         Ok(Box::new(std::iter::from_fn(move || {
             let batch = decoding(&path, || reader.next().transpose()).transpose()?;
-            Some(
-                batch.and_then(|batch| {
-                    columns::conform(&with_partition(batch, &partition)?, &wanted)
-                }),
-            )
+            Some(batch.and_then(|batch| {
+                columns::conform(
+                    &with_partition(with_spelled_uuids(batch, &uuids)?, &partition)?,
+                    &wanted,
+                )
+            }))
         })))
     }
 }
@@ -271,6 +303,27 @@ fn partition(relative: &Path) -> Vec<(String, Option<String>)> {
             )
         })
         .collect()
+}
+
+fn with_spelled_uuids(mut batch: RecordBatch, uuids: &[String]) -> Result<RecordBatch> {
+    for name in uuids {
+        if let Some(column) = batch
+            .column_by_name(name)
+            .and_then(|column| column.as_fixed_size_binary_opt())
+        {
+            let spell = |bytes: Option<&[u8]>| {
+                let hex = format!("{:032x}", u128::from_be_bytes(bytes?.try_into().ok()?));
+                Some(
+                    [0..8, 8..12, 12..16, 16..20, 20..32]
+                        .map(|part| &hex[part])
+                        .join("-"),
+                )
+            };
+            let spelled: StringArray = column.iter().map(spell).collect();
+            batch = columns::with(&batch, [(name.as_str(), Arc::new(spelled) as ArrayRef)])?;
+        }
+    }
+    Ok(batch)
 }
 
 fn with_partition(

@@ -1,25 +1,22 @@
-//! Tables that arrive through a pipe, as Arrow IPC streams.
+//! Tables that arrive as Arrow IPC streams.
 
-use std::io::{BufReader, Read};
+use std::collections::HashMap;
+use std::io::{self, BufReader, Read};
+use std::path::Path;
 
 use arrow_ipc::reader::StreamReader;
 use arrow_schema::{ArrowError, SchemaRef};
-use quire_core::scratch::Scratch;
-use quire_core::{Error, IoContext, Result, catching, format};
+use quire_core::{Error, Fault, Result, catching, format};
 
-use crate::batches::cut_by_text;
 use crate::job::Job;
-use crate::output::Output;
-use crate::{Batches, Format, Metadata, TableWriter, columns, metadata};
-
-/// Ends every whole stream. Readers accept a stream without it, so a writer that died would pass
-/// unseen.
-const END_OF_STREAM: [u8; 8] = [0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0];
-const BATCH_BYTES: usize = 16 << 20;
+use crate::seal::{self, Hashing};
+use crate::{Batches, Metadata, columns, files, metadata};
 
 pub struct ArrowStream {
     pub schema: SchemaRef,
     pub metadata: Metadata,
+    /// What other programs say of it.
+    pub foreign_metadata: HashMap<String, String>,
     pub batches: Batches,
 }
 
@@ -28,81 +25,105 @@ impl ArrowStream {
     pub const OPENING: [u8; 4] = [0xff; 4];
 
     /// Standard input for `-`.
-    pub fn at(path: &std::path::Path, job: &Job) -> Result<Self> {
-        if crate::files::is_pipe(path) {
-            Self::open(job.stdin())
+    pub fn at(path: &Path, job: &Job) -> Result<Self> {
+        if files::is_pipe(path) {
+            Self::open(job.stdin(), files::has_writer(path))
         } else {
-            Self::open(job.open(path)?)
+            Self::open(job.open(path)?, files::has_writer(path))
         }
     }
 
-    pub fn open(mut pipe: impl Read + Send + 'static) -> Result<Self> {
+    /// With `has_writer`, a stream that stops short is the fault of the process that writes it.
+    pub fn open(mut pipe: impl Read + Send + 'static, has_writer: bool) -> Result<Self> {
         let mut opening = [0; 4];
-        if pipe.read_exact(&mut opening).is_err() || opening != Self::OPENING {
-            return Err(
-                Error::data("the input is empty, or is not an Arrow IPC stream")
-                    .hint("`quire-ingest table - -o -` turns CSV or JSON Lines into one"),
-            );
+        match pipe.read_exact(&mut opening) {
+            Err(_) if has_writer => return Err(Self::ended_early("the input is empty")),
+            Ok(()) if opening == Self::OPENING => {}
+            _ => {
+                return Err(
+                    Error::data("the input is empty, or is not an Arrow IPC stream")
+                        .hint("`quire-ingest table - -o -` turns CSV or JSON Lines into one"),
+                );
+            }
         }
-        let pipe = Tail {
-            pipe: BufReader::new(Self::OPENING.as_slice().chain(pipe)),
-            last: [0; 8],
-        };
-        let mut reader = decoding(|| StreamReader::try_new(pipe, None))?;
-        let described = reader.schema().metadata().get(format::KEY).cloned();
-        let place = "standard input";
+        let pipe = Hashing::new(Endless(BufReader::new(
+            Self::OPENING.as_slice().chain(pipe),
+        )));
+        let mut reader = decoding(has_writer, || StreamReader::try_new(pipe, None))?;
+        let mut foreign_metadata: HashMap<_, _> = reader
+            .schema()
+            .metadata()
+            .iter()
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect();
+        let place = "the Arrow stream";
         let parse = |json: String| metadata::decode(&format::parse_table(&json, place)?, place);
-        let metadata = described.map(parse).transpose()?.unwrap_or_default();
+        let metadata = foreign_metadata
+            .remove(format::KEY)
+            .map(parse)
+            .transpose()?
+            .unwrap_or_default();
         let schema = columns::union([reader.schema().as_ref().clone()]);
         let plain = schema.clone();
-        let batches =
-            std::iter::from_fn(
-                move || match decoding(|| reader.next().transpose()).transpose() {
-                    None if reader.get_ref().last != END_OF_STREAM => {
-                        Some(Err(cut_short("it has no end marker")))
-                    }
-                    batch => Some(batch?.and_then(|batch| columns::conform(&batch, &plain))),
-                },
-            );
+        let mut next = move || match decoding(has_writer, || reader.next().transpose())? {
+            Some(batch) => columns::conform(&batch, &plain).map(Some),
+            None => check_seal(reader.get_mut(), has_writer).map(|()| None),
+        };
         Ok(Self {
             schema,
             metadata,
-            batches: Box::new(batches),
+            foreign_metadata,
+            batches: Box::new(std::iter::from_fn(move || next().transpose()).fuse()),
         })
     }
 
-    pub(crate) fn spool(self) -> Result<Scratch> {
-        let (spool, folder) = (Scratch::new()?, std::env::temp_dir());
-        let output = Output::straight(&folder, Box::new(spool.file().writing(&folder)?));
-        let mut writer = TableWriter::over(Format::Parquet, output, &self.schema, self.metadata)?;
-        writer.write(cut_by_text(self.batches, BATCH_BYTES, 64), Ok)?;
-        writer.finish()?.commit()?;
-        Ok(spool)
+    /// For a pipe that closed too soon, which a retry may cure.
+    pub fn ended_early(message: &str) -> Error {
+        Error::new(Fault::Io, message)
+            .hint("the program that writes it failed or was killed; look for its error")
     }
 }
 
-fn decoding<T>(decode: impl FnOnce() -> Result<T, ArrowError>) -> Result<T> {
-    catching(|| Ok(decode()?)).map_err(|error| cut_short(&error.message))
+/// Other programs write no seal. One that holds its pipe open after the end is not waited for.
+fn check_seal(pipe: &mut Hashing<Endless<BufReader<impl Read>>>, has_writer: bool) -> Result<()> {
+    let (rest, mut found) = (&mut pipe.inner.0, Vec::new());
+    if has_writer && rest.buffer().is_empty() {
+        return Ok(());
+    }
+    let seal = seal::of_stream(&pipe.content);
+    let read = rest
+        .take(seal.len() as u64 + u64::from(!has_writer))
+        .read_to_end(&mut found);
+    if read.is_ok() && (found.is_empty() || found == seal) {
+        return Ok(());
+    }
+    Err(Error::damaged(
+        "the Arrow stream",
+        "its content does not match its checksum, or more follows its end",
+    ))
 }
 
-fn cut_short(cause: &str) -> Error {
-    Error::data(format!("the Arrow stream is damaged or cut short: {cause}"))
-        .hint("look for an error from the program that writes it")
+fn decoding<T>(has_writer: bool, decode: impl FnOnce() -> Result<T, ArrowError>) -> Result<T> {
+    let damaged = |cause: &dyn std::fmt::Display| Error::damaged("the Arrow stream", cause);
+    catching(|| Ok(decode()))
+        .map_err(|error| damaged(&error.message))?
+        .map_err(|cause| match cause {
+            ArrowError::IoError(_, cause) if has_writer => {
+                ArrowStream::ended_early(&format!("the Arrow stream is cut short: {cause}"))
+            }
+            cause => damaged(&cause),
+        })
 }
 
-/// Remembers the last bytes read.
-struct Tail<R> {
-    pipe: R,
-    last: [u8; 8],
-}
+/// Makes the end of the input an error. Arrow's reader accepts a stream without its end marker, so
+/// a writer that died would pass unseen.
+struct Endless<R>(R);
 
-impl<R: Read> Read for Tail<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        let length = self.pipe.read(buffer)?;
-        for &byte in &buffer[length.saturating_sub(8)..length] {
-            self.last.rotate_left(1);
-            self.last[7] = byte;
+impl<R: Read> Read for Endless<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.0.read(buffer)? {
+            0 if !buffer.is_empty() => Err(io::Error::other("it has no end marker")),
+            length => Ok(length),
         }
-        Ok(length)
     }
 }

@@ -1,5 +1,6 @@
 //! Reads a Parquet file, or a folder of part files, whoever wrote it.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,13 +8,13 @@ use arrow_array::RecordBatch;
 use arrow_schema::{Schema, SchemaRef};
 use parquet::file::metadata::RowGroupMetaData;
 use quire_core::scratch::Scratch;
-use quire_core::{Error, Fingerprint, Result};
+use quire_core::{Error, Fingerprint, IoContext, Result};
 use rayon::prelude::*;
 
 use crate::batches::Batches;
 use crate::job::Job;
 use crate::parts::Part;
-use crate::{ArrowStream, Metadata, columns, files};
+use crate::{ArrowStream, Content, Metadata, Output, TableWriter, columns, files};
 
 #[derive(Clone)]
 pub struct Table {
@@ -29,27 +30,81 @@ pub struct Table {
 
 impl Table {
     pub fn open(path: &Path, job: &Job) -> Result<Self> {
-        let table = if crate::Format::of(path) == crate::Format::Arrow {
-            let spool = ArrowStream::at(path, job)
-                .and_then(ArrowStream::spool)
+        let table = if files::has_writer(path) || crate::Format::of(path) == crate::Format::Arrow {
+            let spooled = |stream: ArrowStream| {
+                Self::of_batches(path, &stream.schema, stream.metadata, stream.batches, job)
+            };
+            ArrowStream::at(path, job)
+                .and_then(spooled)
                 .map_err(|error| {
                     if files::is_pipe(path) {
                         error
                     } else {
                         error.within(path.display())
                     }
-                })?;
-            let table = Self::open_parquet(spool.path(), job)?;
-            Self {
-                path: path.to_owned(),
-                _spool: Some(Arc::new(spool)),
-                ..table
-            }
+                })?
         } else {
             Self::open_parquet(path, job)?
         };
         job.note_input(path.display(), &table.fingerprint);
         Ok(table)
+    }
+
+    /// Copies what is read from `path` into a scratch file, so that it can be read more than once.
+    pub fn of_batches(
+        path: &Path,
+        schema: &Schema,
+        metadata: Metadata,
+        batches: Batches,
+        job: &Job,
+    ) -> Result<Self> {
+        let (spool, folder) = (Scratch::new()?, std::env::temp_dir());
+        let output = Output::straight(&folder, Box::new(spool.file().writing(&folder)?));
+        let mut writer = TableWriter::over(crate::Format::Parquet, output, schema, metadata)?;
+        writer.write(crate::cut_by_text(batches, 16 << 20, 64), Ok)?;
+        writer.finish()?.commit()?;
+        let table = Self::open_parquet(spool.path(), job)?;
+        Ok(Self {
+            path: path.to_owned(),
+            _spool: Some(Arc::new(spool)),
+            ..table
+        })
+    }
+
+    /// What another program says of it, under `key`.
+    pub fn foreign_metadata(&self, key: &str) -> Option<String> {
+        self.parts[0].entry(key).map(String::from)
+    }
+
+    /// For a reader that takes the first part's word on what the probabilities or features mean.
+    pub fn refuse_mixed_parts(&self) -> Result<()> {
+        let meaning = |part: &Part| {
+            let metadata = part.metadata.as_ref()?;
+            let is_answered = matches!(
+                metadata.content,
+                Content::Predictions { .. } | Content::OutOfFold
+            );
+            Some((
+                is_answered.then(|| metadata.classes.clone()),
+                metadata
+                    .featurizer
+                    .as_ref()
+                    .map(|stamp| stamp.fingerprint.clone()),
+            ))
+        };
+        match self
+            .parts
+            .iter()
+            .find(|part| meaning(part) != meaning(&self.parts[0]))
+        {
+            None => Ok(()),
+            Some(other) => Err(Error::data(format!(
+                "{} and {} come from different featurizers, or from models with different classes",
+                self.parts[0].path.display(),
+                other.path.display()
+            ))
+            .hint("keep each one's files in a folder of their own")),
+        }
     }
 
     fn open_parquet(path: &Path, job: &Job) -> Result<Self> {
@@ -113,6 +168,7 @@ impl Table {
                 .iter()
                 .any(is_bookkeeping)
         });
+        crate::lakes::refuse(folder, &paths)?;
         Ok(paths)
     }
 
@@ -178,11 +234,12 @@ impl Table {
 
     /// The schema of those of `columns` that the table has, in the table's order.
     pub fn schema_of(&self, columns: &[&str]) -> SchemaRef {
+        let columns: HashSet<&str> = columns.iter().copied().collect();
         let fields = self
             .schema
             .fields()
             .iter()
-            .filter(|field| columns.contains(&field.name().as_str()));
+            .filter(|field| columns.contains(field.name().as_str()));
         Arc::new(Schema::new(fields.cloned().collect::<Vec<_>>()))
     }
 

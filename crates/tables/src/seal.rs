@@ -1,5 +1,7 @@
 //! The checksum that lets a reader refuse a table whose bytes changed after a stage wrote it.
 
+use std::io::{self, Read, Write};
+
 use quire_core::Fingerprint;
 use serde::{Deserialize, Serialize};
 
@@ -45,5 +47,46 @@ impl Seal {
         let mut blanked = footer.to_vec();
         replace(&mut blanked, &self.checksum, BLANK);
         data.clone().add(&blanked).hex() == self.checksum
+    }
+}
+
+/// What follows the end marker of an Arrow stream, where other readers do not look.
+pub(crate) fn of_stream(content: &Fingerprint) -> Vec<u8> {
+    format!("{CREATED_BY} {KEY} {}\n", content.hex()).into_bytes()
+}
+
+/// Takes the fingerprint of what passes through.
+pub(crate) struct Hashing<T> {
+    pub inner: T,
+    pub content: Fingerprint,
+}
+
+impl<T> Hashing<T> {
+    pub fn new(inner: T) -> Self {
+        Self {
+            inner,
+            content: Fingerprint::default(),
+        }
+    }
+}
+
+impl<T: Read> Read for Hashing<T> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.inner.read(buffer)?;
+        self.content.add(&buffer[..length]);
+        Ok(length)
+    }
+}
+
+impl<T: Write> Write for Hashing<T> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let length = self.inner.write(bytes)?;
+        self.content.add(&bytes[..length]);
+        Ok(length)
+    }
+
+    /// Left to the owner, so that a stream's end marker and its seal go out in one write.
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

@@ -1,10 +1,10 @@
 //! Writes a table in the format that its name asks for, encoding batches on all threads.
 
+use std::io::Write;
 use std::path::Path;
 
 use arrow_array::RecordBatch;
 use arrow_ipc::writer::StreamWriter;
-use arrow_json::writer::LineDelimited;
 use arrow_schema::{ArrowError, Schema, SchemaRef};
 use quire_core::{Error, Result, format};
 
@@ -12,7 +12,12 @@ use crate::csv_writer::{Cells, CsvRows};
 use crate::job::Job;
 use crate::output::Output;
 use crate::parquet_writer::{ParquetFile, RowGroup, RowGroupEncoder};
-use crate::{Metadata, columns, files, workers};
+use crate::seal::{self, Hashing};
+use crate::{Metadata, columns, files, json, workers};
+
+const COMPRESSED: &str = "gz zst zstd bz2 xz lz4 br zip 7z tar tgz";
+const OTHER_FORMATS: &str =
+    "xlsx xlsm xls ods json txt arrow feather ipc orc avro xml html db sqlite duckdb pkl npy npz";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -77,7 +82,7 @@ enum Encoded {
 
 pub(crate) enum Sink {
     Parquet(Box<ParquetFile>),
-    Arrow(Box<StreamWriter<Output>>),
+    Arrow(Box<StreamWriter<Hashing<Output>>>),
     Bytes(Box<Output>),
 }
 
@@ -93,16 +98,21 @@ impl TableWriter {
         metadata: Metadata,
         job: &Job,
     ) -> Result<Self> {
-        if format == Format::Parquet
-            && ["xlsx", "xls", "ods", "json", "gz", "zip", "txt"]
-                .iter()
-                .any(|other| files::has_extension(path, other))
-        {
+        // The next program will trust the name.
+        let is_named = |extensions: &str| {
+            extensions
+                .split(' ')
+                .any(|extension| files::has_extension(path, extension))
+        };
+        if is_named(COMPRESSED) || format == Format::Parquet && is_named(OTHER_FORMATS) {
             return Err(Error::usage(format!(
                 "{} is not a kind of file that Quire writes",
                 path.display()
             ))
-            .hint("end the name in .parquet, .csv, .tsv or .jsonl"));
+            .hint(
+                "end the name in .parquet, .arrows, .csv, .tsv or .jsonl; to compress, pipe from \
+                 -o -",
+            ));
         }
         Self::over(format, Output::create(path, job)?, schema, metadata)
     }
@@ -128,8 +138,9 @@ impl TableWriter {
                     .as_ref()
                     .clone()
                     .with_metadata(std::collections::HashMap::from(description));
-                let stream = StreamWriter::try_new(output, &described)
+                let mut stream = StreamWriter::try_new(Hashing::new(output), &described)
                     .map_err(|cause| stream_failure(path, cause))?;
+                stream.get_mut().inner.put(&[])?;
                 (Encoder::Arrow, Sink::Arrow(Box::new(stream)))
             }
             Format::Csv | Format::Tsv | Format::LiteralCsv => {
@@ -207,10 +218,12 @@ impl TableWriter {
         match self.sink {
             Sink::Parquet(file) => file.finish(&self.metadata),
             Sink::Arrow(stream) => {
-                let path = stream.get_ref().path().to_owned();
-                stream
+                let path = stream.get_ref().inner.path().to_owned();
+                let mut written = stream
                     .into_inner()
-                    .map_err(|cause| stream_failure(&path, cause))
+                    .map_err(|cause| stream_failure(&path, cause))?;
+                written.inner.put(&seal::of_stream(&written.content))?;
+                Ok(written.inner)
             }
             Sink::Bytes(output) => Ok(*output),
         }
@@ -223,13 +236,7 @@ impl Encoder {
             Self::Parquet(encoder) => Encoded::RowGroup(encoder.encode(&batch, 0)?),
             Self::Arrow => Encoded::Batch(batch),
             Self::Csv(csv) => Encoded::Bytes(csv.rows(&batch)?),
-            Self::JsonLines => {
-                let builder = arrow_json::WriterBuilder::new().with_explicit_nulls(true);
-                let mut writer = builder.build::<_, LineDelimited>(Vec::new());
-                writer.write(&batch)?;
-                writer.finish()?;
-                Encoded::Bytes(writer.into_inner())
-            }
+            Self::JsonLines => Encoded::Bytes(json::lines(&batch)?),
             Self::Lines => {
                 let values = columns::to_strings(batch.column(0))?;
                 let lines =
@@ -245,8 +252,10 @@ impl Sink {
         match (self, encoded) {
             (Self::Parquet(file), Encoded::RowGroup(group)) => file.append(group),
             (Self::Arrow(stream), Encoded::Batch(batch)) => {
-                let written = stream.write(&batch).and_then(|()| stream.flush());
-                written.map_err(|cause| stream_failure(stream.get_ref().path(), cause))
+                let written = stream
+                    .write(&batch)
+                    .and_then(|()| stream.get_mut().inner.flush().map_err(ArrowError::from));
+                written.map_err(|cause| stream_failure(stream.get_ref().inner.path(), cause))
             }
             (Self::Bytes(output), Encoded::Bytes(bytes)) => output.put(&bytes),
             _ => Err(Error::internal("a batch was encoded for another format")),

@@ -124,6 +124,27 @@ impl Analyzer {
             .for_each(|c| visit(c.encode_utf8(&mut [0; 4])));
     }
 
+    /// Whether `is_known` holds for a token with a letter or, in a text without letters, for any.
+    /// Spaces and full stops are the same in a script that a model has never seen.
+    pub fn any_telling_token(&self, text: &str, is_known: impl Fn(&str) -> bool) -> bool {
+        let has_letters = |text: &str| text.contains(char::is_alphabetic);
+        let needs_letter = has_letters(text);
+        let tells = |token: &str| {
+            (!needs_letter || has_letters(token)) && !token.trim().is_empty() && is_known(token)
+        };
+        // Most texts are settled by their first letter.
+        let first = text
+            .bytes()
+            .find(u8::is_ascii_lowercase)
+            .filter(|_| self.unit != Unit::Words && self.filter.is_idle());
+        first.is_some_and(|letter| is_known(char::from(letter).encode_utf8(&mut [0; 4])))
+            || text.split_whitespace().any(|word| {
+                let mut found = false;
+                self.each_token(word, |token| found = found || tells(token));
+                found
+            })
+    }
+
     fn normalized<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let text = text.trim_start();
         let head = self

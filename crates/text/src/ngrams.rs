@@ -9,6 +9,8 @@ use crate::edges::{Edges, ROOT};
 /// How many look-ups are put in flight together.
 pub(crate) const IN_FLIGHT: usize = 64;
 
+const LONG_TEXT: usize = 1 << 18;
+
 /// Node `n` is the n-gram of node `parents[n]` followed by `symbols[n]`.
 ///
 /// Nodes are in falling order of document frequency, the shorter first. So a node follows its
@@ -102,6 +104,10 @@ impl Ngrams {
         })
     }
 
+    pub(crate) fn has_symbol(&self, symbol: u32) -> bool {
+        self.edges.child(ROOT, symbol) != ROOT
+    }
+
     /// The node of the start mark, or the root where texts have no marks.
     pub fn start(&self) -> u32 {
         self.edges.child(ROOT, START)
@@ -124,6 +130,15 @@ impl Ngrams {
         nodes.clear();
         nodes.resize(symbols.len(), ROOT);
         found.clear();
+        // For a very long text, a counter for each node is far smaller than a list of occurrences.
+        let mut counts = vec![
+            0u32;
+            if symbols.len() > self.nodes().max(LONG_TEXT) {
+                self.nodes()
+            } else {
+                0
+            }
+        ];
         let mut homes = [0; IN_FLIGHT];
         for order in 1..=orders.longest.min(symbols.len()) {
             nodes.truncate(symbols.len() + 1 - order);
@@ -140,10 +155,17 @@ impl Ngrams {
                     }
                 }
             }
-            if order >= orders.shortest {
+            if order >= orders.shortest && counts.is_empty() {
                 found.extend_from_slice(nodes);
+            } else if order >= orders.shortest {
+                nodes.iter().for_each(|&node| counts[node as usize] += 1);
             }
         }
+        (0..)
+            .zip(counts)
+            .skip(1)
+            .filter(|&(_, count)| count > 0)
+            .for_each(|(node, count)| emit(node, count));
         sort(found, spare, self.nodes());
         let unknown = found.partition_point(|&node| node == ROOT);
         found[unknown..]

@@ -66,6 +66,15 @@ impl Vocabulary {
         self.ngrams.count(self.orders, scratch, emit);
     }
 
+    /// Whether it has any of the text's words or letters.
+    pub fn knows(&self, text: &str) -> bool {
+        self.analyzer
+            .any_telling_token(text, |token| match self.analyzer.unit {
+                Unit::Words => self.lexicon.get(token).is_some(),
+                _ => token.chars().any(|c| self.ngrams.has_symbol(c.into())),
+            })
+    }
+
     /// A node's n-gram as text, with `⟨` and `⟩` for the start and end marks.
     pub fn spell(&self, mut node: u32) -> String {
         let mut pieces = Vec::new();
@@ -194,6 +203,16 @@ mod tests {
                 vocabulary.spell(node).chars().skip(1).collect::<String>()
             );
         }
+    }
+
+    #[test]
+    fn a_very_long_text_is_counted_the_same() {
+        let (text, orders) = (seeded_texts().concat(), Orders::up_to(2));
+        let analyzer = Analyzer::new(Unit::Chars, Edge::Nothing);
+        let (vocabulary, _) =
+            Vocabulary::fit(analyzer, orders, UNLIMITED, &[&text], &Context::new()).unwrap();
+        let long = text.repeat(80);
+        assert_eq!(counts(&vocabulary, &long), plain_counts(&long, orders));
     }
 
     #[test]

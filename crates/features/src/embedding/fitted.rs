@@ -66,6 +66,17 @@ impl FittedEmbedding {
         }
     }
 
+    pub fn knows(&self, text: &str) -> bool {
+        self.analyzer.any_telling_token(text, |token| {
+            self.vectors.find(token, !self.analyzer.keep_case).is_some()
+        })
+    }
+
+    pub fn truncates(&self, text: &str) -> bool {
+        // A text has no more tokens than bytes, besides its edges.
+        matches!(self.output, Output::Sequence { max_length } if text.len() + 2 > max_length && self.ids(text).len() > max_length)
+    }
+
     pub(super) fn ids(&self, text: &str) -> Vec<u32> {
         let mut ids = Vec::with_capacity(text.len() / 4);
         self.analyzer.each_token(text, |token| {

@@ -8,6 +8,7 @@ use quire_tables::Job;
 
 use super::message::{Message, Sender};
 use crate::rows::SetAside;
+use crate::table::folded;
 use crate::tree::{self, Member};
 
 /// Words in the name of a folder of sent mail, as mail programs spell it in several languages.
@@ -78,13 +79,44 @@ fn is_standard_folder(name: &str) -> bool {
         && !FILLERS.contains(&name.to_lowercase().as_str())
 }
 
+/// What mail programs and servers keep beside the mail.
+fn is_index(name: &str) -> bool {
+    const NAMES: [&str; 8] = [
+        "subscriptions",
+        "maildirfolder",
+        "maildirsize",
+        "table_of_contents",
+        "Info.plist",
+        "msgFilterRules.dat",
+        "popstate.dat",
+        "filterlog.html",
+    ];
+    NAMES.contains(&name)
+        || name.ends_with(".msf")
+        || ["dovecot.", "dovecot-", "courierimap", "cyrus."]
+            .iter()
+            .any(|start| name.starts_with(start))
+}
+
+/// Whether Gmail's labels mark a mail as sent. `named` is the user's word for that.
+pub(super) fn has_sent_label(labels: &str, named: Option<&str>) -> bool {
+    labels
+        .split(',')
+        .map(|label| label.trim().trim_matches('"'))
+        .any(|label| match named {
+            Some(named) if folded(label) == folded(named) => true,
+            _ => is_named(label, &SENT) && is_standard_folder(label),
+        })
+}
+
 pub(super) fn list(path: &Path, job: &Job) -> Result<Vec<Mailbox>> {
     // Maildir++ hides its folders behind a dot, as in `.Sent`.
     let mut members = tree::list(
         path,
         |name| {
-            quire_tables::files::is_litter(name)
-                && (name.starts_with("._") || !is_named(name, &SENT))
+            is_index(name)
+                || quire_tables::files::is_litter(name)
+                    && (name.starts_with("._") || !is_named(name, &SENT))
         },
         job,
     )?;

@@ -1,16 +1,18 @@
 //! One mail, decoded, with quoted and forwarded text cut away.
 
 use std::borrow::Cow;
+use std::cell::Cell;
+use std::io::{self, BufReader, Read};
 use std::sync::LazyLock;
 
 use mail_parser::mailbox::mbox::MessageIterator;
-use mail_parser::{HeaderName, MessageParser, MimeHeaders};
+use mail_parser::{HeaderName, MessageParser};
 use quire_core::Result;
 
-use super::quoted;
+use super::{body, quoted};
+use crate::TextEncoding;
 use crate::rows::{Place, SetAside};
-use crate::tree::{Member, Tally};
-use crate::{TextEncoding, decode};
+use crate::tree::{self, Member, Tally};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Sender {
@@ -27,6 +29,8 @@ pub(super) struct Message {
     /// Seconds since 1970.
     pub date: Option<i64>,
     pub subject: Option<String>,
+    /// With commas between them. In a Takeout they stand in for folders.
+    pub gmail_labels: Option<String>,
     /// The author's lines, still with their signature.
     pub own: String,
     /// Equal for mails with the same subject and own words.
@@ -51,31 +55,61 @@ static PARSER: LazyLock<MessageParser> = LazyLock::new(|| {
     parser
         .header_text(HeaderName::Subject)
         .header_text("X-From")
+        .header_text("X-Gmail-Labels")
         .default_header_ignore()
 });
 
-/// The mail in a file, or all the mails in an mbox.
+/// The mail in a file, or all the mails in an mbox, which is streamed.
 pub(super) fn read(
     member: &Member,
     encoding: Option<TextEncoding>,
     tally: &Tally,
 ) -> Result<Vec<Result<Message, SetAside>>> {
-    let bytes = match member.read()? {
-        Ok(bytes) => bytes,
-        Err(bad) => return Ok(vec![Err(bad)]),
-    };
-    tally.add(member, &bytes);
-    let bytes = bytes
-        .strip_prefix(b"\xef\xbb\xbf")
-        .unwrap_or(&bytes)
-        .trim_ascii_start();
-    if !bytes.starts_with(b"From ") {
-        return Ok(vec![parse(bytes, member, None, encoding)]);
+    let (mut rest, mut start) = (member.open()?, Vec::with_capacity(1 << 13));
+    rest.by_ref()
+        .take(1 << 13)
+        .read_to_end(&mut start)
+        .map_err(|cause| member.failure(cause))?;
+    if !tree::is_mbox(&start) {
+        let mail = member.read_rest(start, rest)?.and_then(|bytes| {
+            tally.add(member, &bytes);
+            parse(tree::without_preamble(&bytes), member, None, encoding)
+        });
+        return Ok(vec![mail]);
     }
-    let mails = (1..).zip(MessageIterator::new(bytes).flatten());
-    Ok(mails
-        .map(|(number, mail)| parse(mail.contents(), member, Some(number), encoding))
-        .collect())
+    let unspent = Cell::new(MAX_MAIL_BYTES);
+    let bytes = BufReader::with_capacity(
+        1 << 16,
+        Rationed(tree::without_preamble(&start).chain(rest), &unspent),
+    );
+    let mails = (1..)
+        .zip(MessageIterator::new(bytes))
+        .map(|(number, mail)| {
+            let mail = mail.map_err(|cause| member.failure(cause))?;
+            unspent.set(MAX_MAIL_BYTES);
+            tally.add(member, mail.contents());
+            Ok(parse(mail.contents(), member, Some(number), encoding))
+        });
+    mails.collect()
+}
+
+/// With its attachments. No mail server takes more.
+const MAX_MAIL_BYTES: usize = 256 << 20;
+
+/// Fails once it has read more than is unspent.
+struct Rationed<'a, R>(R, &'a Cell<usize>);
+
+impl<R: Read> Read for Rationed<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        let unspent = self.1.get().checked_sub(length);
+        self.1.set(
+            unspent.ok_or_else(|| {
+                io::Error::other("a mail in it is longer than the limit of 256 MB")
+            })?,
+        );
+        Ok(length)
+    }
 }
 
 fn parse(
@@ -101,26 +135,7 @@ fn parse(
             &bytes[..bytes.len().min(200)],
         ));
     };
-    let mut body = mail.body_text(0).unwrap_or_default();
-    // Old mail often holds 8-bit text under no charset, or under ASCII.
-    if let Some(part) = mail
-        .text_part(0)
-        .filter(|part| !part.is_text_html() && part.encoding == mail_parser::Encoding::None)
-    {
-        let charset = part
-            .content_type()
-            .and_then(|kind| kind.attribute("charset"))
-            .map(str::to_lowercase);
-        let raw = bytes
-            .get(part.offset_body as usize..part.offset_end as usize)
-            .unwrap_or_default();
-        if !raw.is_ascii()
-            && charset
-                .is_none_or(|charset| charset.contains("ascii") || charset.starts_with("ansi"))
-        {
-            body = decode::to_text(raw, encoding).unwrap_or(body);
-        }
-    }
+    let body = body::text(&mail, encoding);
     let mut own = quoted::own_lines(&body).join("\n");
     own.retain(|c| !c.is_control() || c.is_whitespace());
     let from = mail.from().and_then(|from| from.first());
@@ -149,6 +164,9 @@ fn parse(
             ^ quire_text::normalize::copy_key(subject.as_deref().unwrap_or_default())
                 .rotate_left(1),
         subject,
+        gmail_labels: mail
+            .header("X-Gmail-Labels")
+            .map(|labels| labels.as_text().unwrap_or_default().to_owned()),
         own,
     })
 }

@@ -14,7 +14,7 @@ const MOST_WORDS: usize = 8;
 const MOST_NAMES: usize = 16;
 
 impl Names {
-    /// Reads display names ("Voss, Ida M."), addresses, and folder names ("voss-i").
+    /// Reads display names ("Voss, Ida M.") and addresses ("voss-i@kiln.test").
     pub fn new<'a>(sources: impl IntoIterator<Item = &'a str>) -> Names {
         let mut names = Names::default();
         // Exchange adds a directory path, "</O=FIRM/CN=IVOSS>", which holds no name.

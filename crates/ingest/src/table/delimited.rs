@@ -6,12 +6,14 @@ use arrow_array::ArrayRef;
 use arrow_array::builder::StringBuilder;
 use quire_core::{Error, Result};
 use quire_tables::columns;
+use quire_tables::formula::unguarded;
 
 use super::dialect;
 use super::footer::Footer;
 use super::header::{Header, Wanted};
-use super::records::{Cell, Cut, Dialect};
+use super::records::{Cell, Cut, Dialect, Quoting};
 use crate::decode::{self, ENCODING_CURE, NOT_TEXT};
+use crate::limits::{MAX_COLUMNS, too_wide};
 use crate::rows::{Place, RowStream, Rows, SetAside};
 use crate::window::Window;
 
@@ -77,9 +79,11 @@ impl Delimited {
     }
 
     pub fn rows(self, window: Window) -> RowStream {
-        let above = self.header.title_rows + usize::from(self.header.named);
+        let above =
+            self.header.title_rows + usize::from(self.header.named) + self.header.description_rows;
         let sizes = vec![0; self.header.names.len()];
         let mut reader = Reader {
+            quoting: self.dialect.quoting,
             table: self,
             window,
             above,
@@ -99,6 +103,8 @@ struct Reader {
     /// Rows still to pass before the data starts.
     above: usize,
     cells: Vec<Cell>,
+    /// That of the record in view.
+    quoting: Quoting,
     /// Each column's bytes in the last batch, as a guess at the next.
     sizes: Vec<usize>,
     footer: Footer,
@@ -115,18 +121,21 @@ impl Reader {
         let mut builders: Vec<_> = self
             .sizes
             .iter()
-            .map(|&bytes| StringBuilder::with_capacity(1024, bytes + bytes / 8))
+            .map(|&bytes| StringBuilder::with_capacity((bytes / 64).min(1024), bytes + bytes / 8))
             .collect();
         let (mut places, mut set_aside) = (Vec::new(), Vec::new());
         while let Some((length, lines, objection)) = self.cut() {
             let (record, place) = (&self.window.rest()[..length], self.window.place());
-            let above = self.above;
+            if self.cells.len() > MAX_COLUMNS {
+                return Err(too_wide(place));
+            }
+            let (above, described) = (self.above, self.table.header.description_rows);
             self.above = above.saturating_sub(1);
             match decode::checked(record) {
                 // The end-of-file mark of DOS programs.
                 Some("\x1a") => {}
                 Some(record) if self.is_blank(record) => self.footer.blank(above == 0),
-                _ if above == 1 && self.table.header.named => {}
+                _ if (1..=described + 1).contains(&above) && self.table.header.named => {}
                 _ if above > 0 => set_aside.push(SetAside::by_design(
                     place,
                     "above the header",
@@ -143,9 +152,7 @@ impl Reader {
                 Some(record) => match self.judge(record, objection, &place) {
                     Some(left_out) => set_aside.push(left_out),
                     None => {
-                        for (builder, cell) in builders.iter_mut().zip(&self.cells) {
-                            builder.append_value(cell.text(record, self.table.dialect.quoting));
-                        }
+                        self.append(record, &mut builders);
                         self.footer.row(&place);
                         places.push(place);
                     }
@@ -170,11 +177,30 @@ impl Reader {
         })
     }
 
+    fn append(&self, record: &str, builders: &mut [StringBuilder]) {
+        let last = builders.len() - 1;
+        for (column, (builder, cell)) in builders.iter_mut().zip(&self.cells).enumerate() {
+            let mut text = cell.text(record, self.quoting);
+            if column == last && self.table.header.spill > 0 {
+                let spilled = self.cells[last + 1..]
+                    .iter()
+                    .map(|cell| cell.text(record, self.quoting));
+                for piece in spilled.filter(|piece| !piece.trim().is_empty()) {
+                    text.to_mut()
+                        .extend(self.table.dialect.delimiter.map(char::from));
+                    text.to_mut().push_str(&piece);
+                }
+            }
+            builder.append_value(unguarded(&text));
+        }
+    }
+
     /// The next record's length and lines, with its cells. Where its quotes do not pair up, it is
     /// one line.
     fn cut(&mut self) -> Option<(usize, u64, Option<Objection>)> {
         let (dialect, rest, ended) = (self.table.dialect, self.window.rest(), self.window.ended);
         let is_tsv = dialect.delimiter == Some(b'\t');
+        self.quoting = dialect.quoting;
         let objection = match dialect.cut(rest, ended, &mut self.cells) {
             _ if rest.is_empty() => return None,
             Cut::Incomplete => return None,
@@ -189,6 +215,24 @@ impl Reader {
             )),
             _ => None,
         };
+        // The first quote inside a cell, which shows how they are escaped, may come at any row.
+        let backslashed = Dialect {
+            quoting: Quoting::Backslashed,
+            ..dialect
+        };
+        let line = &rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len())];
+        if dialect.quoting == Quoting::Doubled
+            && (memchr::memmem::find(line, b"\\\"").is_some() || self.ends_in_backslash(rest))
+        {
+            match backslashed.cut(rest, ended, &mut self.cells) {
+                Cut::Record { length, lines } if self.cells.len() == self.sizes.len() => {
+                    self.quoting = Quoting::Backslashed;
+                    return Some((length, lines, None));
+                }
+                Cut::Incomplete => return None,
+                _ => {}
+            }
+        }
         match dialect.unquoted().cut(rest, ended, &mut self.cells) {
             Cut::Record { length, lines } => {
                 // Reading quotes as text must not put them round a label or an id.
@@ -207,6 +251,12 @@ impl Reader {
             }
             _ => None,
         }
+    }
+
+    fn ends_in_backslash(&self, record: &[u8]) -> bool {
+        self.cells
+            .last()
+            .is_some_and(|cell| record[cell.span.clone()].ends_with(b"\\"))
     }
 
     /// Whether nothing follows the record in view, of `length` bytes.
@@ -232,7 +282,7 @@ impl Reader {
         let misfits = found < wanted
             || texts
                 .clone()
-                .skip(wanted)
+                .skip(wanted + header.spill)
                 .any(|extra| !extra.trim().is_empty());
         let misfit = || {
             let reason = format!(

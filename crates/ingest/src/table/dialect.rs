@@ -2,6 +2,7 @@
 
 use super::header::{self, Cells, Wanted};
 use super::records::{Cut, Dialect, Quoting};
+use crate::limits::MAX_COLUMNS;
 
 const SAMPLE_ROWS: usize = 500;
 const SAMPLE_BYTES: usize = 1 << 19;
@@ -50,6 +51,16 @@ pub(super) fn detect(start: &[u8], ended: bool, wanted: &Wanted) -> Sample {
             .naming_row(&sample.rows)
             .map(|row| sample.rows[row].len());
         match sample.dialect.delimiter {
+            // So that it is refused for that, and not read as one endless name.
+            Some(_)
+                if !wanted.or_lines
+                    && sample
+                        .rows
+                        .first()
+                        .is_some_and(|row| row.len() > MAX_COLUMNS) =>
+            {
+                1.0
+            }
             Some(_) if named.is_some_and(|cells| cells > 1) => 3.0 + agreement,
             Some(_) => agreement * f64::from(u8::from(width > 1)),
             None if named.is_some() => 2.0,
@@ -118,6 +129,9 @@ impl Sample {
             let Cut::Record { length, .. } = cut else {
                 break;
             };
+            if cells.len() > MAX_COLUMNS && !sample.rows.is_empty() {
+                break;
+            }
             let record: String = rest[..length]
                 .utf8_chunks()
                 .map(|chunk| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len()))

@@ -1,15 +1,16 @@
 //! One table file of any format, with its own columns under its own names.
 
 use std::io::BufRead;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use arrow_array::RecordBatch;
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use quire_core::{Error, IoContext, Result};
-use quire_tables::{ArrowStream, Batches, Metadata, Table, columns, files};
+use quire_tables::{ArrowStream, Batches, Job, Metadata, Table, columns, files};
 
 use super::delimited::Delimited;
-use super::header::Wanted;
-use super::json;
+use super::header::{Header, Wanted};
+use super::json::{self, Json};
 use super::workbook::Sheet;
 use crate::decode::open_bytes;
 use crate::input::{Input, PARQUET};
@@ -17,6 +18,7 @@ use crate::rows::{Place, RowStream, Rows};
 use crate::window::Window;
 use crate::{TextEncoding, lines};
 
+const HUGGINGFACE: &str = "huggingface";
 /// A zip file (.xlsx, .ods) and a compound file (.xls).
 const WORKBOOKS: [&[u8]; 2] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0"];
 
@@ -26,11 +28,15 @@ pub struct TableFile {
     pub schema: SchemaRef,
     /// What a table that Quire wrote says of itself.
     pub metadata: Metadata,
+    /// What one that Hugging Face datasets wrote does.
+    pub(super) huggingface: Option<String>,
     /// Whether the schema's names are the file's own, not numbers that stand in for a header.
     pub(super) named: bool,
+    /// For each column whose name an earlier one has, the positions of both.
+    pub(super) repeats: Vec<(usize, usize)>,
     encoding: Option<TextEncoding>,
     content: Content,
-    /// What opening a pipe has begun to read, since it cannot be opened again.
+    /// What has begun to be read. A pipe cannot be opened again, and a file need not be.
     begun: Arc<Mutex<Option<Begun>>>,
 }
 
@@ -39,7 +45,7 @@ enum Content {
     Parquet(Box<Table>),
     Arrow,
     Sheet(Arc<Sheet>),
-    Json,
+    Json(Json),
     Delimited(Delimited),
     Lines,
 }
@@ -47,26 +53,36 @@ enum Content {
 enum Begun {
     Text(Box<Window>),
     Arrow(Batches),
+    /// The first rows, and the stream from the top.
+    Sampled(RecordBatch, RowStream),
 }
 
 impl TableFile {
     pub fn open(input: Input, wanted: &Wanted) -> Result<Self> {
         let (path, job) = (input.path(), &input.job);
         let piped = files::is_pipe(path);
-        let new = |schema, metadata, content, begun: Option<Begun>| Self {
+        let new = |schema, content, begun: Option<Begun>| Self {
             input: input.clone(),
             schema,
-            metadata,
+            metadata: Metadata::default(),
+            huggingface: None,
             named: true,
+            repeats: Vec::new(),
             encoding: wanted.encoding,
             content,
             begun: Arc::new(Mutex::new(begun.filter(|_| piped))),
         };
+        let under = |header: &Header, content, begun| Self {
+            named: header.named,
+            repeats: header.repeats.clone(),
+            ..new(header.schema(), content, begun)
+        };
         let parquet = || {
-            Table::open(path, job).map(|table| {
-                new(
+            Table::open(path, job).map(|table| Self {
+                metadata: table.metadata.clone(),
+                huggingface: table.foreign_metadata(HUGGINGFACE),
+                ..new(
                     table.schema.clone(),
-                    table.metadata.clone(),
                     Content::Parquet(Box::new(table)),
                     None,
                 )
@@ -88,64 +104,110 @@ impl TableFile {
                 parquet()
             };
         }
-        if opening.starts_with(&ArrowStream::OPENING) {
-            let stream = ArrowStream::open(bytes)?;
-            return Ok(new(
-                stream.schema,
-                stream.metadata,
-                Content::Arrow,
-                Some(Begun::Arrow(stream.batches)),
-            ));
+        if opening.starts_with(&ArrowStream::OPENING) || input.has_extension(&["arrows"]) {
+            let mut stream = ArrowStream::open(bytes, input.has_writer)?;
+            return Ok(Self {
+                metadata: stream.metadata,
+                huggingface: stream.foreign_metadata.remove(HUGGINGFACE),
+                ..new(
+                    stream.schema,
+                    Content::Arrow,
+                    Some(Begun::Arrow(stream.batches)),
+                )
+            });
         }
         if WORKBOOKS.iter().any(|magic| opening.starts_with(magic)) {
             let sheet = Arc::new(Sheet::open(bytes, &input, wanted)?);
-            let (schema, named) = (sheet.header.schema(), sheet.header.named);
-            return Ok(Self {
-                named,
-                ..new(schema, Metadata::default(), Content::Sheet(sheet), None)
-            });
+            return Ok(under(&sheet.header, Content::Sheet(sheet.clone()), None));
+        }
+        if opening.is_empty() && input.has_writer {
+            return Err(ArrowStream::ended_early(&format!(
+                "{} is empty",
+                input.name
+            )));
         }
 
-        let mut window = Window::over(bytes, path, &input.name, wanted.encoding, job);
+        let is_json = input.has_extension(&["json", "jsonl", "ndjson"]) || json::opens(opening);
+        let encoding = wanted.encoding.or(is_json.then_some(TextEncoding::UTF_8));
+        let mut window = Window::over(bytes, path, &input.name, encoding, job);
         window.fill_first_line()?;
         if window.rest().trim_ascii().is_empty() {
             return Err(Error::data(format!("{} is empty", input.name))
                 .hint("give a table with a header and at least one row"));
         }
-        let (schema, named, content) =
-            if input.has_extension(&["json", "jsonl", "ndjson"]) || json::opens(window.rest()) {
-                let schema = if piped {
-                    json::first_schema(&mut window)?
-                } else {
-                    json::schema(&mut window)?
-                };
-                (schema, true, Content::Json)
-            } else {
-                let may_be_lines = wanted.or_lines && (piped || input.has_extension(&["txt"]));
-                match Delimited::detect(&window, &input.name, wanted, may_be_lines)? {
-                    Some(table) => (
-                        table.header.schema(),
-                        table.header.named,
-                        Content::Delimited(table),
-                    ),
-                    None => (
-                        Arc::new(Schema::new(
-                            [Field::new(columns::TEXT, DataType::Utf8, true)].map(Arc::new),
-                        )),
-                        true,
-                        Content::Lines,
-                    ),
+        let begun = |window| Some(Begun::Text(Box::new(window)));
+        if is_json || json::opens(window.rest()) {
+            let json = Json::open(&mut window, wanted)?;
+            return Ok(Self {
+                encoding,
+                ..new(json.schema.clone(), Content::Json(json), begun(window))
+            });
+        }
+        let may_be_lines = wanted.or_lines && (piped || input.has_extension(&["txt"]));
+        Ok(
+            match Delimited::detect(&window, &input.name, wanted, may_be_lines)? {
+                Some(table) => under(
+                    &table.header,
+                    Content::Delimited(table.clone()),
+                    begun(window),
+                ),
+                None => {
+                    let schema = Schema::new(vec![Field::new(columns::TEXT, DataType::Utf8, true)]);
+                    new(schema.into(), Content::Lines, begun(window))
                 }
-            };
-        Ok(Self {
-            named,
-            ..new(
-                schema,
-                Metadata::default(),
-                content,
-                Some(Begun::Text(Box::new(window))),
-            )
-        })
+            },
+        )
+    }
+
+    pub(super) fn job(&self) -> &Job {
+        &self.input.job
+    }
+
+    /// Whether a stage wrote it.
+    pub fn is_ours(&self) -> bool {
+        self.metadata.content != quire_tables::Content::Unknown
+    }
+
+    pub fn is_json(&self) -> bool {
+        matches!(self.content, Content::Json(_))
+    }
+
+    pub(super) fn holds_objects(&self, column: usize) -> bool {
+        matches!(&self.content, Content::Json(json) if json.with_objects.contains(self.schema.field(column).name()))
+    }
+
+    fn begun(&self) -> MutexGuard<'_, Option<Begun>> {
+        self.begun.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The first batch, which [`TableFile::rows`] will give again at no cost. A pipe's is empty,
+    /// since its rows cannot be waited for.
+    pub(super) fn sample(&self) -> Result<RecordBatch> {
+        let empty = || RecordBatch::new_empty(self.schema.clone());
+        if files::is_pipe(self.input.path()) {
+            return Ok(empty());
+        }
+        if let Some(Begun::Sampled(sample, _)) = &*self.begun() {
+            return Ok(sample.clone());
+        }
+        let (mut rest, mut first) = (self.rows()?, Vec::new());
+        let mut sample = empty();
+        while sample.num_rows() == 0
+            && let Some(rows) = rest.next().transpose()?
+        {
+            sample = rows.batch.clone();
+            first.push(Ok(rows));
+        }
+        *self.begun() = Some(Begun::Sampled(
+            sample.clone(),
+            Box::new(first.into_iter().chain(rest)),
+        ));
+        Ok(sample)
+    }
+
+    /// Lets go of the sample, for a file that must wait its turn.
+    pub(super) fn set_down(&self) {
+        self.begun().take();
     }
 
     pub fn name(&self) -> &Arc<str> {
@@ -190,11 +252,10 @@ impl TableFile {
 
     /// The rows from the top, in batches of bounded size.
     pub fn rows(&self) -> Result<RowStream> {
-        let begun = self
-            .begun
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .take();
+        let begun = match self.begun().take() {
+            Some(Begun::Sampled(_, rows)) => return Ok(rows),
+            begun => begun,
+        };
         let window = |begun| match begun {
             Some(Begun::Text(window)) => Ok(*window),
             _ => Window::open(
@@ -208,10 +269,16 @@ impl TableFile {
             Content::Parquet(table) => self.numbered(table.stream(&columns::names(&self.schema))),
             Content::Arrow => self.numbered(match begun {
                 Some(Begun::Arrow(batches)) => batches,
-                _ => ArrowStream::open(open_bytes(self.input.path(), &self.input.job)?)?.batches,
+                _ => {
+                    ArrowStream::open(
+                        open_bytes(self.input.path(), &self.input.job)?,
+                        self.input.has_writer,
+                    )?
+                    .batches
+                }
             }),
             Content::Sheet(sheet) => sheet.clone().rows(),
-            Content::Json => json::rows(window(begun)?, self.schema.clone()),
+            Content::Json(json) => json.clone().rows(window(begun)?)?,
             Content::Delimited(table) => table.clone().rows(window(begun)?),
             Content::Lines => lines::answered(window(begun)?),
         })

@@ -2,15 +2,22 @@
 
 use serde::Serialize;
 
-/// Which of the user's columns is which of ours. Each is a name, in any case, or a position from 1.
+/// Which of the user's columns is which of ours. Each is a name, in any case, a position from 1, or
+/// a path with dots.
 #[derive(Clone, Default, clap::Args, Serialize)]
 pub struct ColumnFlags {
-    /// The text column, by name or position from 1; repeat it to join several [default: text]
+    /// The text column, by name, position from 1 or path such as data.body; repeat it to join
+    /// several [default: text]
     #[arg(long, value_name = "COLUMN")]
     pub text: Vec<String>,
-    /// The label column, which may hold lists [default: label or labels, if there is one]
+    /// The label column, which may hold lists; repeat it for one yes/no column a label [default:
+    /// label or labels, if there is one]
     #[arg(long, value_name = "COLUMN", visible_alias = "labels")]
-    pub label: Option<String>,
+    pub label: Vec<String>,
+    /// The names of the positions, where each label cell is a vector of zeros and ones
+    #[arg(long, value_name = "A,B,C", value_delimiter = ',', value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub classes: Vec<String>,
     /// What separates several labels in one cell
     #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     pub label_separator: Option<String>,

@@ -6,9 +6,12 @@ use std::sync::Arc;
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use quire_core::{Context, Error, Result, SourceColumns};
 use quire_tables::columns;
+use quire_tables::formula::unguarded;
 
 use super::flags::{ColumnFlags, LayoutFlags};
+use super::json::Carried;
 use crate::TextEncoding;
+use crate::limits::{MAX_COLUMNS, too_wide};
 
 pub(super) type Cells = Vec<String>;
 
@@ -29,6 +32,8 @@ pub struct Wanted {
     pub(super) or_lines: bool,
     /// Whether a header with just a `text` column will do as well.
     or_text: bool,
+    /// What becomes of the values of JSON.
+    pub carried: Carried,
 }
 
 /// A name as people mean it: without padding, case or a stray byte-order mark.
@@ -53,11 +58,12 @@ impl Wanted {
         };
         Self {
             text,
-            label: flags.label.clone(),
+            label: flags.label.first().cloned(),
             layout: layout.clone(),
             encoding,
             or_lines: false,
             or_text: false,
+            carried: Carried::Typed,
         }
     }
 
@@ -88,7 +94,8 @@ impl Wanted {
     pub fn labelled(flags: &ColumnFlags, trained: &SourceColumns, layout: &LayoutFlags) -> Self {
         let label = flags
             .label
-            .clone()
+            .first()
+            .cloned()
             .or(trained
                 .label
                 .clone()
@@ -97,12 +104,38 @@ impl Wanted {
         Self::new(
             &ColumnFlags {
                 text: vec![label.clone()],
-                label: Some(label),
+                label: vec![label],
                 ..ColumnFlags::default()
             },
             layout,
             None,
         )
+    }
+
+    /// The keys of a JSON object that hold the text, or lead to it.
+    pub(super) fn text_keys(&self) -> impl Iterator<Item = &str> {
+        self.text
+            .iter()
+            .filter_map(|column| column.split('.').next())
+    }
+
+    pub(super) fn is_text_key(&self, key: &str) -> bool {
+        let keys = self.text_keys().chain(self.text.iter().map(String::as_str));
+        keys.chain(self.or_text.then_some(columns::TEXT))
+            .any(|wanted| folded(wanted) == folded(key))
+    }
+
+    pub(super) fn is_text(&self, index: usize, name: &str) -> bool {
+        self.is_text_key(name)
+            || self
+                .text
+                .iter()
+                .any(|column| position(column) == Some(index))
+    }
+
+    pub(super) fn is_label(&self, index: usize, name: &str) -> bool {
+        let label = self.label.as_deref().unwrap_or(columns::LABEL);
+        folded(label) == folded(name) || position(label) == Some(index)
     }
 
     pub(super) fn by_position(&self) -> bool {
@@ -125,7 +158,14 @@ impl Wanted {
                 .filter(|cell| cell.len() < 1000)
                 .map(|cell| folded(cell))
                 .collect();
-            let has = |name: &str| cells.iter().any(|cell| cell == name);
+            // A path goes into the JSON that a column holds.
+            let has = |name: &str| {
+                cells.iter().any(|cell| {
+                    name.strip_prefix(cell).is_some_and(|path| {
+                        path.is_empty() || !cell.is_empty() && path.starts_with('.')
+                    })
+                })
+            };
             let has_label = label.as_deref().is_some_and(has);
             let has_text = if required.is_empty() {
                 has_label
@@ -164,12 +204,21 @@ pub(super) struct Header {
     pub named: bool,
     /// How many rows stand above the header, or above the data where there is none.
     pub title_rows: usize,
+    /// How many rows below the header describe the columns further.
+    pub description_rows: usize,
+    /// For each column whose name an earlier one has, the positions of both.
+    pub repeats: Vec<(usize, usize)>,
+    /// How many unnamed columns follow a last column of text, which may spill into them.
+    pub spill: usize,
     /// The header row as the file has it.
     cells: Cells,
 }
 
 impl Header {
     pub fn find(rows: &[Cells], file: &str, wanted: &Wanted, context: &Context) -> Result<Self> {
+        if rows.iter().any(|row| row.len() > MAX_COLUMNS) {
+            return Err(too_wide(file));
+        }
         let full = commonest(rows.iter().map(|row| width(row)).filter(|&width| width > 0));
         let is_title = |row: &Cells| {
             width(row) == 0
@@ -220,6 +269,7 @@ impl Header {
                     || is_header(&rows[top..], file, wanted, context)?
             }
         };
+
         let mut names: Vec<String> = Vec::new();
         // An unnamed column at the end counts only where most rows fill it; else its cells are
         // overflow.
@@ -243,14 +293,30 @@ impl Header {
             let given = rows[top]
                 .get(column)
                 .map(|cell| cell.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}'));
-            names.push(
-                given
-                    .filter(|name| named && !name.is_empty())
-                    .map_or_else(|| format!("column_{}", column + 1), String::from),
-            );
+            names.push(given.filter(|name| named && !name.is_empty()).map_or_else(
+                || format!("column_{}", column + 1),
+                |name| unguarded(name).to_owned(),
+            ));
         }
+        let repeats = number_repeats(&mut names, file, wanted)?;
+        let ends_in_text = names
+            .last()
+            .is_some_and(|name| named && wanted.is_text(count - 1, name));
+        // Qualtrics writes each question's wording under the names, and then an object for each.
+        let is_import_ids = |row: &Cells| {
+            row.first()
+                .is_some_and(|cell| cell.starts_with("{\"ImportId\""))
+        };
+        let import_ids = rows[top..].iter().take(3).position(is_import_ids);
         Ok(Self {
-            names: distinct(names, file, wanted)?,
+            names,
+            repeats,
+            description_rows: import_ids.filter(|_| named).unwrap_or(0),
+            spill: if ends_in_text {
+                rows[top].len() - count
+            } else {
+                0
+            },
             named,
             title_rows: top,
             cells: rows[top].clone(),
@@ -274,18 +340,17 @@ impl Header {
     }
 }
 
-/// Numbers repeated names, unless a wanted column is among them.
-fn distinct(names: Vec<String>, file: &str, wanted: &Wanted) -> Result<Vec<String>> {
-    let wanted_names = wanted
-        .text
-        .iter()
-        .map(String::as_str)
-        .chain([wanted.label.as_deref().unwrap_or(columns::LABEL)]);
-    let wanted_names: Vec<String> = wanted_names.map(folded).collect();
-    let mut taken = std::collections::BTreeSet::new();
-    let number = |(column, mut name): (usize, String)| {
-        while !taken.insert(folded(&name)) {
-            if wanted_names.contains(&folded(&name)) {
+/// Numbers repeated names. One that is wanted without having been asked for is ambiguous.
+fn number_repeats(
+    names: &mut [String],
+    file: &str,
+    wanted: &Wanted,
+) -> Result<Vec<(usize, usize)>> {
+    let (mut first_of, mut repeats) = (BTreeMap::new(), Vec::new());
+    for (column, name) in names.iter_mut().enumerate() {
+        if let Some(&first) = first_of.get(&folded(name)) {
+            let is_text = folded(name) == columns::TEXT && wanted.is_text_key(name);
+            if is_text || wanted.label.is_none() && folded(name) == columns::LABEL {
                 return Err(
                     Error::data(format!("{file} has two columns named \"{name}\"")).hint(format!(
                         "rename one, or choose by position; the second is column {}",
@@ -293,11 +358,14 @@ fn distinct(names: Vec<String>, file: &str, wanted: &Wanted) -> Result<Vec<Strin
                     )),
                 );
             }
-            name = format!("{name}_{}", column + 1);
+            repeats.push((first, column));
         }
-        Ok(name)
-    };
-    names.into_iter().enumerate().map(number).collect()
+        while first_of.contains_key(&folded(name)) {
+            *name = format!("{name}_{}", column + 1);
+        }
+        first_of.insert(folded(name), column);
+    }
+    Ok(repeats)
 }
 
 fn is_header_word(name: &str) -> bool {

@@ -1,4 +1,4 @@
-//! JSON Lines, or one array of objects, streamed either way.
+//! JSON Lines, or one array of objects, streamed either way into columns.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -12,9 +12,12 @@ use quire_tables::columns;
 use rayon::prelude::*;
 use serde_json::value::RawValue;
 
-use super::json_objects::{CURE, Key, Scan, Within, scan};
+use super::header::Wanted;
+use super::json_objects::{CURE, Key, Scan, Within, null_for_nan, scan};
+use super::json_wrapper;
+use crate::limits::{MAX_COLUMNS, too_wide};
 use crate::rows::{RowStream, Rows, SetAside};
-use crate::window::Window;
+use crate::window::{Window, count_lines};
 
 pub(super) fn opens(start: &[u8]) -> bool {
     let mut marks = start.iter().filter(|byte| !byte.is_ascii_whitespace());
@@ -24,53 +27,229 @@ pub(super) fn opens(start: &[u8]) -> bool {
     )
 }
 
-/// Reads the whole file for its keys and their types, since any object may bring a new one.
-pub(super) fn schema(window: &mut Window) -> Result<SchemaRef> {
-    let (mut within, mut types, mut first_bad) = (Within::Unknown, IndexMap::new(), None);
-    loop {
-        let scan = scan(window, &mut within)?;
-        note_types(&scan, &mut types);
-        let is_nested = |value: &&RawValue| value.get().starts_with(['{', '[']);
-        if let [(line, only)] = scan.objects.as_slice()
-            && window.ended
-            && within == Within::Lines
-            && only.0.iter().map(|entry| &entry.1).all(is_nested)
-        {
-            return Err(Error::data(format!(
-                "{}: the file is one object of columns or lists, not rows",
-                window.place().lines_on(*line)
-            ))
-            .hint("write an array of objects; in pandas, to_json(orient=\"records\")"));
+/// What a reader needs of the values that it does not read itself.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Carried {
+    Typed,
+    /// Only their spelling, so that in a pipe a key's type may change from row to row.
+    Spelled,
+    /// Each whole object too, in the column [`RECORD`].
+    Records,
+}
+
+/// No key of a user's is spelled so.
+pub const RECORD: &str = "\0record";
+
+#[derive(Clone)]
+pub(super) struct Json {
+    pub schema: SchemaRef,
+    /// The keys under which some row has an object.
+    pub with_objects: Vec<String>,
+    /// Where the rows start, in an object that wraps them.
+    start: Option<usize>,
+    carried: Carried,
+}
+
+impl Json {
+    pub fn open(window: &mut Window, wanted: &Wanted) -> Result<Self> {
+        null_for_nan(window);
+        let mut json = Self {
+            schema: Arc::new(Schema::empty()),
+            with_objects: Vec::new(),
+            start: json_wrapper::rows_start(window, wanted)?,
+            carried: wanted.carried,
+        };
+        let within = json.enter(window);
+        let (mut types, first_bad) = if window.is_piped() {
+            first_types(window, within, wanted)?
+        } else {
+            json.all_types(window, within)?
+        };
+        if wanted.carried == Carried::Records && !types.is_empty() {
+            types.insert(RECORD.into(), DataType::Utf8);
         }
-        first_bad = first_bad.or(scan.set_aside.first().and_then(SetAside::error));
-        let (length, lines) = (scan.length, scan.lines);
-        window.consume(length, lines);
-        if window.ended {
-            return finish(types, window, first_bad);
-        }
-        window.refill()?;
+        json.schema = finish(types, window, first_bad)?;
+        Ok(json)
     }
+
+    /// Moves a window that is at the top of the file to the rows.
+    fn enter(&self, window: &mut Window) -> Within {
+        if let Some(start) = self.start {
+            window.consume(start, count_lines(&window.rest()[..start]));
+        }
+        self.within()
+    }
+
+    fn within(&self) -> Within {
+        self.start.map_or(Within::Unknown, |_| Within::Wrapper)
+    }
+
+    /// Reads the whole file for its keys and their types, since any object may bring a new one.
+    fn all_types(
+        &mut self,
+        window: &mut Window,
+        mut within: Within,
+    ) -> Result<(Types, Option<Error>)> {
+        let (mut types, mut first_bad) = (Types::new(), None);
+        loop {
+            let scan = scan(window, &mut within)?;
+            note_types(&scan, &mut types, &mut self.with_objects);
+            if types.len() > MAX_COLUMNS {
+                return Err(too_wide(window.place()));
+            }
+            let is_nested = |value: &&RawValue| value.get().starts_with(['{', '[']);
+            if let [(line, only)] = scan.objects.as_slice()
+                && window.ended
+                && within == Within::Lines
+                && only.0.iter().map(|entry| &entry.1).all(is_nested)
+            {
+                return Err(Error::data(format!(
+                    "{}: the file is one object of columns or lists, not rows",
+                    window.place().lines_on(*line)
+                ))
+                .hint("write an array of objects; in pandas, to_json(orient=\"records\")"));
+            }
+            first_bad = first_bad.or(scan.set_aside.first().and_then(SetAside::error));
+            let (length, lines) = (scan.length, scan.lines);
+            window.consume(length, lines);
+            if window.ended {
+                return Ok((types, first_bad));
+            }
+            refill(window)?;
+        }
+    }
+
+    /// `window` is where [`Json::open`] left a pipe, or else newly opened.
+    pub fn rows(self, mut window: Window) -> Result<RowStream> {
+        if !window.is_piped() {
+            window.fill_first_line()?;
+            null_for_nan(&mut window);
+            self.enter(&mut window);
+        }
+        let (mut within, mut started, mut done) = (self.within(), false, false);
+        let mut batch = move |done: &mut bool| {
+            if std::mem::replace(&mut started, true) {
+                refill(&mut window)?;
+            }
+            *done = window.ended;
+            let scan = scan(&window, &mut within)?;
+            let (length, lines) = (scan.length, scan.lines);
+            let rows = self.tabulate(scan, &window)?;
+            window.consume(length, lines);
+            Ok(rows)
+        };
+        Ok(Box::new(std::iter::from_fn(move || {
+            (!done).then(|| batch(&mut done))
+        })))
+    }
+
+    fn tabulate(&self, scan: Scan, window: &Window) -> Result<Rows> {
+        let (objects, fields) = (&scan.objects, self.schema.fields());
+        let names = columns::names(&self.schema);
+        let positions: foldhash::HashMap<&str, usize> = names.iter().copied().zip(0..).collect();
+        let place = |line: u64| window.place().lines_on(line);
+        let mut cells = vec![vec![None; objects.len()]; names.len()];
+        for (row, (line, object)) in objects.iter().enumerate() {
+            // Of repeated keys, the last counts. Most rows have the keys of the first, in order.
+            for (likely, (Key(key), value)) in object.0.iter().enumerate() {
+                let column = Some(likely).filter(|&likely| names.get(likely) == Some(&&**key));
+                match column.or_else(|| positions.get(&**key).copied()) {
+                    Some(column) => cells[column][row] = Some(*value),
+                    None if self.carried == Carried::Records => {}
+                    None => window.job.warn_once(format!(
+                        "the key \"{key}\" is left out, because the first row of the pipe lacks \
+                         it; give it there as null, or write JSON Lines"
+                    )),
+                }
+            }
+            if window.is_piped() && self.carried != Carried::Records {
+                let misfit = fields.iter().zip(&cells).find(|(field, cells)| {
+                    cells[row].is_some_and(|value| !fits(value, field.data_type()))
+                });
+                if let Some((field, _)) = misfit {
+                    return Err(Error::data(format!(
+                        "{}: \"{}\" has another type than in the first row",
+                        place(*line),
+                        field.name()
+                    ))
+                    .hint(
+                        "keep to one type for each key, give a file and not a pipe, or write JSON \
+                         Lines or CSV",
+                    ));
+                }
+            }
+        }
+        let built = fields.par_iter().zip(&cells).map(|(field, values)| {
+            let column = match field.name().as_str() {
+                RECORD => Arc::new(StringArray::from_iter_values(
+                    objects.iter().map(|(_, object)| object.on_one_line()),
+                )),
+                _ => build(values, field.data_type()),
+            };
+            (field.name(), column)
+        });
+        Ok(Rows {
+            batch: columns::batch(objects.len(), built.collect::<Vec<_>>())?,
+            places: objects.iter().map(|(line, _)| place(*line)).collect(),
+            set_aside: scan.set_aside,
+        })
+    }
+}
+
+type Types = IndexMap<String, DataType>;
+
+fn refill(window: &mut Window) -> Result<()> {
+    window.refill()?;
+    null_for_nan(window);
+    Ok(())
+}
+
+fn fits(value: &RawValue, data_type: &DataType) -> bool {
+    let found = type_of(value);
+    *data_type == DataType::Utf8 || columns::wider(data_type.clone(), found) == *data_type
 }
 
 /// The keys of the first object, for a pipe, whose later rows cannot be waited for.
-pub(super) fn first_schema(window: &mut Window) -> Result<SchemaRef> {
+fn first_types(
+    window: &mut Window,
+    within: Within,
+    wanted: &Wanted,
+) -> Result<(Types, Option<Error>)> {
     loop {
-        let (mut scan, mut types) = (scan(window, &mut Within::Unknown)?, IndexMap::new());
+        let (mut scan, mut types) = (scan(window, &mut { within })?, Types::new());
         scan.objects.truncate(1);
-        note_types(&scan, &mut types);
+        note_types(&scan, &mut types, &mut Vec::new());
         let first_bad = scan.set_aside.first().and_then(SetAside::error);
-        if !types.is_empty() || window.ended || first_bad.is_some() {
-            return finish(types, window, first_bad);
+        if types.is_empty() && first_bad.is_some() && wanted.carried == Carried::Records {
+            types.extend(
+                wanted
+                    .text_keys()
+                    .map(|key| (key.to_owned(), DataType::Utf8)),
+            );
         }
-        window.refill()?;
+        for (key, found) in &mut types {
+            match found {
+                // A vector's first row may happen to be whole numbers.
+                DataType::List(item)
+                    if item.data_type().is_integer() && wanted.carried != Carried::Typed =>
+                {
+                    *found = columns::list_of(DataType::Float64)
+                }
+                DataType::List(_) => {}
+                _ if wanted.carried != Carried::Typed || wanted.is_text_key(key) => {
+                    *found = DataType::Utf8
+                }
+                _ => {}
+            }
+        }
+        if !types.is_empty() || window.ended || first_bad.is_some() {
+            return Ok((types, first_bad));
+        }
+        refill(window)?;
     }
 }
 
-fn finish(
-    types: IndexMap<String, DataType>,
-    window: &Window,
-    first_bad: Option<Error>,
-) -> Result<SchemaRef> {
+fn finish(types: Types, window: &Window, first_bad: Option<Error>) -> Result<SchemaRef> {
     if types.is_empty() {
         return Err(first_bad.unwrap_or_else(|| {
             Error::data(format!("{}: the file ends without a row", window.place())).hint(CURE)
@@ -84,13 +263,16 @@ fn finish(
     )]))
 }
 
-fn note_types(scan: &Scan, types: &mut IndexMap<String, DataType>) {
+fn note_types(scan: &Scan, types: &mut Types, with_objects: &mut Vec<String>) {
     for (likely, (Key(key), value)) in scan
         .objects
         .iter()
         .flat_map(|(_, object)| object.0.iter().enumerate())
     {
         let found = type_of(value);
+        if value.get().starts_with('{') && !with_objects.iter().any(|known| known == key) {
+            with_objects.push(key.to_string());
+        }
         if types
             .get_index(likely)
             .is_some_and(|(name, known)| name == key && *known == found)
@@ -135,58 +317,6 @@ fn flat_type_of(item: &RawValue) -> DataType {
 /// A list's items; any other value is a list of itself.
 fn items(value: &RawValue) -> Vec<&RawValue> {
     serde_json::from_str(value.get()).unwrap_or_else(|_| vec![value])
-}
-
-pub(super) fn rows(mut window: Window, schema: SchemaRef) -> RowStream {
-    let (mut within, mut started, mut done) = (Within::Unknown, false, false);
-    let mut batch = move |done: &mut bool| {
-        if std::mem::replace(&mut started, true) {
-            window.refill()?;
-        }
-        *done = window.ended;
-        let Scan {
-            objects,
-            set_aside,
-            length,
-            lines,
-        } = scan(&window, &mut within)?;
-        let names = columns::names(&schema);
-        let regular: Vec<bool> = objects
-            .par_iter()
-            .map(|(_, object)| object.is_laid_out_as(&names))
-            .collect();
-        let built = schema
-            .fields()
-            .par_iter()
-            .enumerate()
-            .map(|(index, field)| {
-                let rows = objects.iter().zip(&regular);
-                let values: Vec<_> = rows
-                    .map(|((_, object), &regular)| {
-                        if regular {
-                            Some(object.0[index].1)
-                        } else {
-                            object.get(field.name())
-                        }
-                    })
-                    .collect();
-                (field.name(), build(&values, field.data_type()))
-            });
-        let batch = columns::batch(objects.len(), built.collect::<Vec<_>>())?;
-        let places = objects
-            .into_iter()
-            .map(|(line, _)| window.place().lines_on(line))
-            .collect();
-        window.consume(length, lines);
-        Ok(Rows {
-            batch,
-            places,
-            set_aside,
-        })
-    };
-    Box::new(std::iter::from_fn(move || {
-        (!done).then(|| batch(&mut done))
-    }))
 }
 
 fn build(values: &[Option<&RawValue>], data_type: &DataType) -> ArrayRef {

@@ -1,9 +1,11 @@
 //! Finds the JSON objects in a window of a file, and the lines that are none.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use quire_core::{Error, Result};
 use rayon::prelude::*;
+use regex::bytes::Regex;
 use serde_json::value::RawValue;
 
 use crate::decode::{ENCODING_CURE, NOT_TEXT};
@@ -20,21 +22,44 @@ pub(super) struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
 /// Values stay as they were written, so that a long number loses no digits.
 pub(super) struct Object<'a>(pub Vec<(Key<'a>, &'a RawValue)>);
 
-impl<'a> Object<'a> {
-    /// Whether it has just these keys in this order, as most rows of most files do.
-    pub fn is_laid_out_as(&self, names: &[&str]) -> bool {
-        self.0
-            .iter()
-            .map(|entry| &*entry.0.0)
-            .eq(names.iter().copied())
+impl Object<'_> {
+    pub fn on_one_line(&self) -> String {
+        let entry = |(Key(key), value): &(Key, &RawValue)| {
+            // A line break can only stand between a value's parts.
+            format!(
+                "{}:{}",
+                serde_json::Value::from(&**key),
+                value.get().replace(['\n', '\r'], "")
+            )
+        };
+        format!("{{{}}}", Vec::from_iter(self.0.iter().map(entry)).join(","))
     }
+}
 
-    /// Of repeated keys, the last counts.
-    pub fn get(&self, name: &str) -> Option<&'a RawValue> {
-        self.0
-            .iter()
-            .rfind(|entry| entry.0.0 == name)
-            .map(|entry| entry.1)
+/// Python writes a missing number as a bare `NaN`, and an endless one as `Infinity`.
+pub(super) fn null_for_nan(window: &mut Window) {
+    static OUTSIDE_STRINGS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?-u)"(?:[^"\\\n]|\\.)*"?|NaN|-?Infinity"#).expect("the pattern is valid")
+    });
+    let bytes = window.rest();
+    if ["NaN", "Infinity"]
+        .iter()
+        .any(|word| memchr::memmem::find(bytes, word.as_bytes()).is_some())
+    {
+        let (mut mended, mut copied) = (Vec::with_capacity(bytes.len()), 0);
+        for word in OUTSIDE_STRINGS
+            .find_iter(bytes)
+            .filter(|found| found.as_bytes()[0] != b'"')
+        {
+            mended.extend(
+                [&bytes[copied..word.start()], b"null"]
+                    .into_iter()
+                    .flatten(),
+            );
+            copied = word.end();
+        }
+        mended.extend_from_slice(&bytes[copied..]);
+        window.replace_rest(mended);
     }
 }
 
@@ -65,6 +90,20 @@ pub(super) enum Within {
     Lines,
     Array,
     ClosedArray,
+    /// Before, inside and after the array of an object that wraps the rows.
+    Wrapper,
+    WrappedArray,
+    ClosedWrapper,
+}
+
+/// What follows the bytes in view.
+#[derive(Clone, Copy, PartialEq)]
+enum More {
+    Nothing,
+    File,
+    /// Its writer may be waiting for an answer, so a line that is cut short cannot wait for the
+    /// next.
+    Pipe,
 }
 
 /// The objects in view.
@@ -80,7 +119,20 @@ pub(super) struct Scan<'a> {
 /// the whole.
 pub(super) fn scan<'a>(window: &'a Window, within: &mut Within) -> Result<Scan<'a>> {
     let (bytes, start, ended) = (window.rest(), window.place(), window.ended);
-    let whole = |within: &mut Within| scan_piece(bytes, start.clone(), ended, within);
+    let more = match (ended, window.is_piped()) {
+        (true, _) => More::Nothing,
+        (false, true) => More::Pipe,
+        (false, false) => More::File,
+    };
+    // Half of a `NaN` is not yet an error.
+    let half = bytes
+        .iter()
+        .rev()
+        .take(9)
+        .take_while(|byte| !ended && byte.is_ascii_alphabetic())
+        .count();
+    let bytes = &bytes[..bytes.len() - half];
+    let whole = |within: &mut Within| scan_piece(bytes, start.clone(), more, within);
     let cut =
         |from: usize| memchr::memmem::find(&bytes[from..], b"}\n{").map(|found| from + found + 2);
     let mut cuts: Vec<usize> = [0]
@@ -101,7 +153,13 @@ pub(super) fn scan<'a>(window: &'a Window, within: &mut Within) -> Result<Scan<'
             if index == 0 { *within } else { Within::Lines },
         );
         let piece = &bytes[cuts[index]..end.unwrap_or(bytes.len())];
-        let scan = scan_piece(piece, start.clone(), ended && end.is_none(), &mut within).ok()?;
+        let scan = scan_piece(
+            piece,
+            start.clone(),
+            end.map_or(more, |_| More::File),
+            &mut within,
+        )
+        .ok()?;
         (within == Within::Lines
             && scan.set_aside.is_empty()
             && (end.is_none() || scan.length == piece.len()))
@@ -137,9 +195,10 @@ pub(super) fn scan<'a>(window: &'a Window, within: &mut Within) -> Result<Scan<'
 fn scan_piece<'a>(
     bytes: &'a [u8],
     start: Place,
-    ended: bool,
+    more: More,
     within: &mut Within,
 ) -> Result<Scan<'a>> {
+    let ended = more == More::Nothing;
     let mut scan = Scan {
         objects: Vec::new(),
         set_aside: Vec::new(),
@@ -150,11 +209,26 @@ fn scan_piece<'a>(
         let (rest, line) = (&bytes[scan.length..], scan.lines);
         let place = || start.clone().lines_on(line);
         let length = match (rest.first(), *within) {
-            (None, Within::Array) if ended => {
+            (None, Within::Array | Within::WrappedArray) if ended => {
                 return Err(Error::data(format!("{}: the array never closes", place()))
                     .hint("the file is cut short; copy it again"));
             }
             (None, _) => return Ok(scan),
+            (Some(b'['), Within::Wrapper) => {
+                *within = Within::WrappedArray;
+                1
+            }
+            (Some(b']'), Within::WrappedArray) => {
+                *within = Within::ClosedWrapper;
+
+                1
+            }
+            // Values that were out of view when the rows were chosen, and large enough to be more
+            // rows.
+            (Some(_), Within::ClosedWrapper) if rest.len() > PIECE_BYTES => {
+                return Err(super::json_wrapper::several(place()));
+            }
+            (Some(_), Within::ClosedWrapper) => rest.len(),
             (Some(b'\r'), _) if rest.len() == 1 && !ended => return Ok(scan),
             (Some(b'\r'), _) if rest.starts_with(b"\r\n") => 2,
             (Some(byte), _) if byte.is_ascii_whitespace() || *byte == b',' => 1,
@@ -178,7 +252,11 @@ fn scan_piece<'a>(
                         scan.objects.push((line, object));
                         values.byte_offset()
                     }
-                    Some(Err(cause)) if !cause.is_eof() || ended => {
+                    Some(Err(cause))
+                        if !cause.is_eof()
+                            || ended
+                            || more == More::Pipe && *within == Within::Lines =>
+                    {
                         let end =
                             memchr::memchr2(b'\n', b'\r', rest).or(ended.then_some(rest.len()));
                         // A record that is spread over lines ends where the next begins, and no
@@ -197,7 +275,10 @@ fn scan_piece<'a>(
                         };
                         let Some(end) = end else { return Ok(scan) };
                         let bad = invalid(&cause, place(), &rest[..end]);
-                        match bad.error().filter(|_| *within == Within::Array) {
+                        match bad
+                            .error()
+                            .filter(|_| *within != Within::Lines && *within != Within::ClosedArray)
+                        {
                             // An array has no line at which to pick up again.
                             Some(error) => return Err(error),
                             None => scan.set_aside.push(bad),

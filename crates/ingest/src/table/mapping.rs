@@ -2,20 +2,19 @@
 
 use std::sync::Arc;
 
-use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, RecordBatch, StringArray};
-use arrow_schema::Schema;
-use indexmap::IndexSet;
+use arrow_array::{Array, ArrayRef, RecordBatch, StringArray, new_null_array};
+use arrow_schema::{DataType, Schema};
 use quire_core::{Error, Result, Side, SourceColumns};
 use quire_tables::columns::{
     self, CONFIDENCE, GROUP, ID, LABEL, LABELS, PREDICTED, PROBABILITIES, SEEN, SPLIT, TEXT,
 };
-use quire_text::normalize::composed;
 
+use super::field_path::FieldPath;
 use super::file::TableFile;
 use super::flags::ColumnFlags;
 use super::header::{folded, position};
-use crate::rows::{Rows, SetAside, split_labels};
+use super::label_columns::{self, LabelColumns};
+use crate::rows::{Rows, SetAside};
 
 /// Whether a user's column of this name would be taken for one of the contract's. Engines ignore
 /// case.
@@ -35,152 +34,176 @@ fn is_ours(name: &str) -> bool {
     .contains(&folded(name).as_str())
 }
 
-/// Each field is a position among the file's columns.
 #[derive(Clone)]
 pub struct Mapping {
-    text: Vec<usize>,
-    label: Option<usize>,
-    id: Option<usize>,
-    group: Option<usize>,
-    split: Option<usize>,
-    label_separator: Option<String>,
-    /// Whether the label column becomes `labels`.
+    text: Vec<FieldPath>,
+    labels: Option<LabelColumns>,
+    id: Option<FieldPath>,
+    group: Option<FieldPath>,
+    split: Option<FieldPath>,
+    /// Whether it gives `labels` and not `label`.
     lists: bool,
-}
-
-impl TableFile {
-    /// The position of a column given by name, in any case, or by position.
-    pub fn find(&self, column: &str) -> Option<usize> {
-        let names = columns::names(&self.schema);
-        let by_name = |same: &dyn Fn(&str) -> bool| names.iter().position(|name| same(name));
-        let at_position = position(column).filter(|&index| index < names.len());
-        at_position
-            .or_else(|| by_name(&|name| name == column))
-            .or_else(|| by_name(&|name| folded(name) == folded(column)))
-    }
-
-    fn require(&self, column: &str, flag: &str) -> Result<usize> {
-        self.find(column).ok_or_else(|| self.missing(column, flag))
-    }
-
-    pub fn missing(&self, column: &str, flag: &str) -> Error {
-        let names = columns::names(&self.schema);
-        let cure = match quire_core::wording::closest(column, names.iter().copied()) {
-            Some(meant) if meant.contains(' ') => format!("did you mean --{flag} \"{meant}\"?"),
-            Some(meant) => format!("did you mean --{flag} {meant}?"),
-            None => format!("choose one with --{flag} NAME, or by position, such as --{flag} 1"),
-        };
-        Error::usage(format!("{} has no column \"{column}\"", self.name()))
-            .hint(format!(
-                "its columns are: {}",
-                quire_core::wording::listed(names)
-            ))
-            .hint(cure)
-    }
 }
 
 impl Mapping {
     pub fn new(file: &TableFile, flags: &ColumnFlags) -> Result<Self> {
-        let text = match flags.text.as_slice() {
-            [] => vec![file.require(TEXT, "text")?],
-            named => named
-                .iter()
-                .map(|column| file.require(column, "text"))
-                .collect::<Result<_>>()?,
-        };
-        Self::with_text(file, flags, text)
+        Self::unlabelled(file, flags, Self::text_paths(file, flags)?)?.labelled(file, flags)
+    }
+
+    /// For a reader that has no use for labels, and so must not fail on them.
+    pub fn without_labels(file: &TableFile, flags: &ColumnFlags) -> Result<Self> {
+        Self::unlabelled(file, flags, Self::text_paths(file, flags)?)
     }
 
     /// For a model that reads the user's own vectors, and no text.
     pub fn without_text(file: &TableFile, flags: &ColumnFlags) -> Result<Self> {
-        Self::with_text(file, flags, file.find(TEXT).into_iter().collect())
+        Self::unlabelled(file, flags, file.locate(TEXT))?.labelled(file, flags)
     }
 
     /// For a table of pairs, whose texts and truth keep their own columns.
     pub fn only_id(file: &TableFile, flags: &ColumnFlags) -> Result<Self> {
+        Self::unlabelled(file, flags, Vec::new())
+    }
+
+    fn text_paths(file: &TableFile, flags: &ColumnFlags) -> Result<Vec<FieldPath>> {
+        match flags.text.as_slice() {
+            [] => file.require(TEXT, "text"),
+            named => require_all(file, named, "text"),
+        }
+    }
+
+    fn unlabelled(file: &TableFile, flags: &ColumnFlags, text: Vec<FieldPath>) -> Result<Self> {
+        let named = |column: &Option<String>, flag| {
+            require_all(file, column.as_slice(), flag).map(|paths| paths.into_iter().next())
+        };
+        let is_free = |id: &FieldPath| {
+            !flags.row_numbers
+                && !text.contains(id)
+                && !flags
+                    .label
+                    .iter()
+                    .any(|label| file.find(label) == Some(id.column))
+        };
         Ok(Self {
-            label: None,
-            ..Self::with_text(file, flags, Vec::new())?
+            id: named(&flags.id, "id")?.or(file.find(ID).map(FieldPath::whole).filter(is_free)),
+            group: named(&flags.group, "group")?,
+            split: named(&flags.split, "split")?,
+            text,
+            labels: None,
+            lists: false,
         })
     }
 
-    fn with_text(file: &TableFile, flags: &ColumnFlags, text: Vec<usize>) -> Result<Self> {
-        let named = |column: &Option<String>, flag| {
-            column
-                .as_ref()
-                .map(|column| file.require(column, flag))
-                .transpose()
-        };
-        let obvious = |name| file.find(name).filter(|index| !text.contains(index));
-        let label = named(&flags.label, "label")?
-            .or_else(|| obvious(LABEL))
-            .or_else(|| obvious(LABELS));
-        if label.is_some_and(|label| text.contains(&label)) {
+    fn labelled(self, file: &TableFile, flags: &ColumnFlags) -> Result<Self> {
+        let mut paths = require_all(file, &flags.label, "label")?;
+        if paths.iter().any(|path| self.text.contains(path)) {
             return Err(Error::usage(format!(
                 "{}: the label column is also a text column",
                 file.name()
             ))
             .hint("a model would read the answer; give --text and --label different columns"));
         }
-        let id = named(&flags.id, "id")?
-            .or_else(|| obvious(ID).filter(|&id| !flags.row_numbers && Some(id) != label));
-        let is_list = |index: usize| {
-            matches!(
-                file.schema.field(index).data_type(),
-                arrow_schema::DataType::List(_)
-            )
-        };
+        if paths.is_empty() {
+            let choices = label_columns::verdict(file)?.map(|_| "accept");
+            let mut obvious = [LABEL, LABELS]
+                .into_iter()
+                .chain(choices)
+                .map(|name| file.locate(name));
+            paths = obvious
+                .find(|paths| paths.first().is_some_and(|path| !self.text.contains(path)))
+                .unwrap_or_default();
+        }
+        let labels = (!paths.is_empty())
+            .then(|| LabelColumns::new(file, flags, paths))
+            .transpose()?;
         Ok(Self {
-            lists: label.is_some_and(|label| is_list(label) || flags.label_separator.is_some()),
-            label_separator: flags.label_separator.clone(),
-            group: named(&flags.group, "group")?,
-            split: named(&flags.split, "split")?,
-            text,
-            label,
-            id,
+            lists: labels.as_ref().is_some_and(|labels| labels.lists),
+            labels,
+            ..self
         })
     }
 
-    pub(super) fn with_lists(&self) -> Self {
-        Self {
+    /// The same, giving `labels` even where each row has one.
+    pub fn with_lists(&self) -> Self {
+        let mut mapping = Self {
             lists: true,
             ..self.clone()
-        }
+        };
+        mapping
+            .labels
+            .iter_mut()
+            .for_each(|labels| labels.lists = true);
+        mapping
+    }
+
+    fn label_paths(&self) -> &[FieldPath] {
+        self.labels.as_ref().map_or(&[], |labels| &labels.paths)
     }
 
     /// Whether the file's column `index` is, on its own, our column `name`.
     pub fn is(&self, index: usize, name: &str) -> bool {
-        match name {
-            ID => self.id == Some(index),
-            TEXT => self.text == [index],
-            LABEL | LABELS => self.label == Some(index),
-            _ => false,
-        }
+        let paths = match name {
+            ID => self.id.as_slice(),
+            TEXT => &self.text,
+            LABEL | LABELS => self.label_paths(),
+            _ => &[],
+        };
+        matches!(paths, [only] if only.is(index))
+    }
+
+    /// Whether the file's labels are numbers or marks that stand for ours.
+    pub fn translates_labels(&self) -> bool {
+        self.labels
+            .as_ref()
+            .is_some_and(LabelColumns::are_translated)
+    }
+
+    pub fn gives_lists(&self) -> bool {
+        self.lists
     }
 
     pub fn has_id(&self) -> bool {
         self.id.is_some()
     }
 
-    pub(super) fn source_columns(&self, file: &TableFile) -> SourceColumns {
-        let name = |index: usize| match file.schema.field(index).name() {
+    /// The file's columns that become none of ours.
+    pub fn others(&self, columns: usize) -> impl Iterator<Item = usize> + use<> {
+        let singles = [&self.id, &self.group, &self.split].into_iter().flatten();
+        let paths = self.text.iter().chain(self.label_paths()).chain(singles);
+        let used: foldhash::HashSet<usize> = paths
+            .filter(|path| path.keys.is_empty())
+            .map(|path| path.column)
+            .collect();
+        (0..columns).filter(move |index| !used.contains(index))
+    }
+
+    pub(super) fn source_columns(&self, file: &TableFile, flags: &ColumnFlags) -> SourceColumns {
+        let name = |path: &FieldPath| match file.schema.field(path.column).name() {
             name if file.named
                 && position(name).is_none()
-                && *name != format!("column_{}", index + 1) =>
+                && *name != format!("column_{}", path.column + 1) =>
             {
-                name.clone()
+                path.name(name)
             }
-            _ => (index + 1).to_string(),
+            _ => path.name(&(path.column + 1).to_string()),
         };
-        let (text, label_separator) = (
-            self.text.iter().copied().map(name).collect(),
-            self.label_separator.clone(),
-        );
+        // A name that the header repeats stands for all of its columns, however many a file has.
+        let names = |paths: &[FieldPath]| {
+            let is_repeat = |path: &&FieldPath| {
+                file.repeats.iter().any(|&(first, later)| {
+                    path.is(later) && paths.iter().any(|other| other.is(first))
+                })
+            };
+            Vec::from_iter(paths.iter().filter(|path| !is_repeat(path)).map(name))
+        };
+        let mut labels = names(self.label_paths()).into_iter();
         SourceColumns {
-            text,
-            label: self.label.map(name),
-            id: self.id.map(name),
-            label_separator,
+            text: names(&self.text),
+            label: labels.next(),
+            more_labels: labels.collect(),
+            classes: flags.classes.clone(),
+            id: self.id.as_ref().map(name),
+            label_separator: flags.label_separator.clone(),
         }
     }
 
@@ -190,56 +213,39 @@ impl Mapping {
             places: Vec::new(),
             set_aside: Vec::new(),
         };
-        Ok(self
+        let documents = self
             .documents(empty)
-            .map_err(|error| error.within(file.name()))?
-            .batch
-            .schema()
-            .as_ref()
-            .clone())
+            .map_err(|error| error.within(file.name()))?;
+        Ok(documents.batch.schema().as_ref().clone())
     }
 
     /// The rows as documents: our columns, then the file's others.
     pub(super) fn documents(&self, mut rows: Rows) -> Result<Rows> {
-        let batch = &rows.batch;
-        let unlabelled = || {
-            (
-                if self.lists { LABELS } else { LABEL },
-                self.labels(&arrow_array::new_null_array(
-                    &arrow_schema::DataType::Utf8,
-                    batch.num_rows(),
-                )),
-            )
-        };
-        let mut table: Vec<(String, ArrayRef)> = self
-            .ours(batch)?
-            .into_iter()
-            .map(|(name, column)| (name.to_owned(), column))
-            .collect();
-        if self.label.is_none() {
-            let (name, nulls) = unlabelled();
-            table.push((name.to_owned(), nulls?));
+        let (batch, mut ours) = (&rows.batch, self.ours(&rows.batch)?);
+        if self.labels.is_none() {
+            let data_type = if self.lists {
+                columns::list_of(DataType::Utf8)
+            } else {
+                DataType::Utf8
+            };
+            ours.push((
+                self.label_name(),
+                new_null_array(&data_type, batch.num_rows()),
+            ));
         }
-        for (name, index) in [(GROUP, self.group), (SPLIT, self.split)] {
-            table.extend(
-                index
-                    .map(|index| trimmed(batch, index).map(|column| (name.to_owned(), column)))
-                    .transpose()?,
-            );
+        for (name, path) in [(GROUP, &self.group), (SPLIT, &self.split)] {
+            if let Some(path) = path {
+                ours.push((name, trimmed(batch, path)?));
+            }
         }
-        let used = |index| {
-            self.text.contains(&index)
-                || [self.label, self.id, self.group, self.split].contains(&Some(index))
-        };
-        for (index, field) in batch
-            .schema_ref()
-            .fields()
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| !used(*index))
-        {
-            let mut name = field.name().clone();
-            while is_ours(&name) || name != *field.name() && batch.column_by_name(&name).is_some() {
+        let mut table = Vec::from_iter(
+            ours.into_iter()
+                .map(|(name, column)| (name.to_owned(), column)),
+        );
+        for index in self.others(batch.num_columns()) {
+            let given = batch.schema_ref().field(index).name();
+            let mut name = given.clone();
+            while is_ours(&name) || name != *given && batch.column_by_name(&name).is_some() {
                 name = format!("source_{}", folded(&name));
             }
             table.push((name, batch.column(index).clone()));
@@ -252,26 +258,21 @@ impl Mapping {
         }
     }
 
+    fn label_name(&self) -> &'static str {
+        if self.lists { LABELS } else { LABEL }
+    }
+
     /// `id`, `text` and `label` or `labels`, as far as the file has them.
     pub fn ours(&self, batch: &RecordBatch) -> Result<Vec<(&'static str, ArrayRef)>> {
         let mut ours = Vec::new();
-        if let Some(id) = self.id {
+        if let Some(id) = &self.id {
             ours.push((ID, trimmed(batch, id)?));
         }
         if !self.text.is_empty() {
             ours.push((TEXT, self.text(batch)?));
         }
-        if let Some(label) = self.label {
-            let named = |error: Error| {
-                error.within(format!(
-                    "column \"{}\"",
-                    batch.schema_ref().field(label).name()
-                ))
-            };
-            ours.push((
-                if self.lists { LABELS } else { LABEL },
-                self.labels(batch.column(label)).map_err(named)?,
-            ));
+        if let Some(labels) = &self.labels {
+            ours.push((self.label_name(), labels.read(batch)?));
         }
         Ok(ours)
     }
@@ -280,7 +281,7 @@ impl Mapping {
         let parts = self
             .text
             .iter()
-            .map(|&index| strings(batch, index))
+            .map(|path| path.strings(batch))
             .collect::<Result<Vec<_>>>()?;
         if let [only] = parts.as_slice()
             && only.null_count() == 0
@@ -288,73 +289,33 @@ impl Mapping {
             return Ok(Arc::new(only.clone()));
         }
         let joined = |row| {
-            parts
-                .iter()
-                .map(|part| {
-                    if part.is_valid(row) {
-                        part.value(row)
-                    } else {
-                        ""
-                    }
-                })
-                .collect::<Vec<_>>()
-                .join("\n")
+            let cells = parts.iter().map(|part| {
+                if part.is_valid(row) {
+                    part.value(row)
+                } else {
+                    ""
+                }
+            });
+            Vec::from_iter(cells).join("\n")
         };
         Ok(Arc::new(StringArray::from_iter_values(
             (0..batch.num_rows()).map(joined),
         )))
     }
-
-    fn labels(&self, column: &ArrayRef) -> Result<ArrayRef> {
-        let separator = self.label_separator.as_deref();
-        if let Some(lists) = column.as_list_opt::<i32>() {
-            let names = columns::to_strings(lists.values())?;
-            let row = |row: usize| {
-                let cells = (lists.offsets()[row] as usize..lists.offsets()[row + 1] as usize)
-                    .filter(|&cell| names.is_valid(cell));
-                lists.is_valid(row).then(|| {
-                    cells
-                        .flat_map(|cell| split_labels(names.value(cell), separator))
-                        .flatten()
-                        .collect::<IndexSet<_>>()
-                })
-            };
-            return Ok(columns::string_lists((0..lists.len()).map(row)));
-        }
-        let names = columns::to_strings(column)?;
-        Ok(if self.lists {
-            columns::string_lists(names.iter().map(|cell| split_labels(cell?, separator)))
-        } else {
-            Arc::new(
-                names
-                    .iter()
-                    .map(|name| {
-                        name.map(str::trim)
-                            .filter(|name| !name.is_empty())
-                            .map(composed)
-                    })
-                    .collect::<StringArray>(),
-            )
-        })
-    }
 }
 
-fn strings(batch: &RecordBatch, index: usize) -> Result<StringArray> {
-    columns::strings(batch, batch.schema_ref().field(index).name())
-}
-
-fn trimmed(batch: &RecordBatch, index: usize) -> Result<ArrayRef> {
-    Ok(without_padding(&strings(batch, index)?))
+fn require_all(file: &TableFile, columns: &[String], flag: &str) -> Result<Vec<FieldPath>> {
+    let paths = columns.iter().map(|column| file.require(column, flag));
+    Ok(paths.collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// A blank cell becomes null.
-fn without_padding(cells: &StringArray) -> ArrayRef {
-    Arc::new(
-        cells
-            .iter()
-            .map(|cell| cell.map(str::trim).filter(|cell| !cell.is_empty()))
-            .collect::<StringArray>(),
-    )
+fn trimmed(batch: &RecordBatch, path: &FieldPath) -> Result<ArrayRef> {
+    let cells = path.strings(batch)?;
+    let cells = cells
+        .iter()
+        .map(|cell| cell.map(str::trim).filter(|cell| !cell.is_empty()));
+    Ok(Arc::new(cells.collect::<StringArray>()))
 }
 
 /// Spells each side our way, and sets aside rows that name none.

@@ -2,14 +2,19 @@
 
 mod delimited;
 mod dialect;
+mod field_path;
 mod file;
+mod find;
 mod flags;
 mod footer;
 mod header;
 mod json;
 mod json_objects;
+mod json_wrapper;
+mod label_columns;
 mod mapping;
 mod records;
+mod sheet_cells;
 mod trained;
 mod workbook;
 
@@ -20,6 +25,7 @@ pub use file::TableFile;
 pub use flags::{ColumnFlags, LayoutFlags};
 pub use header::Wanted;
 pub(crate) use header::folded;
+pub use json::{Carried, RECORD};
 pub use mapping::Mapping;
 use quire_core::{Error, Result};
 use quire_tables::{Job, columns};
@@ -76,12 +82,11 @@ impl Settings {
         let mut opened = Vec::new();
         for path in &self.files {
             for input in Input::all_in(path, job)? {
-                opened.push(Arc::new(open(
-                    input,
-                    &self.columns,
-                    &self.layout,
-                    options.encoding,
-                )?));
+                let table = open(input, &self.columns, &self.layout, options.encoding)?;
+                if !opened.is_empty() {
+                    table.0.set_down();
+                }
+                opened.push(Arc::new(table));
             }
         }
         let ((first, first_mapping), rest) = (&*opened[0], &opened[1..]);
@@ -118,13 +123,16 @@ impl Settings {
             .iter()
             .map(|table| table.0.fingerprint())
             .collect::<Result<Vec<_>>>()?;
-        let source_columns = opened[0].1.source_columns(&opened[0].0);
+        let source_columns = opened[0].1.source_columns(&opened[0].0, &self.columns);
         let numbered_rows = opened.iter().any(|table| table.0.metadata.numbered_rows);
         let rows = move || {
             rows::one_after_another(opened.clone().into_iter(), |table| -> Result<RowStream> {
-                Ok(Box::new(
-                    table.0.rows()?.map(move |rows| table.1.documents(rows?)),
-                ))
+                Ok(Box::new(table.0.rows()?.map(move |rows| {
+                    table
+                        .1
+                        .documents(rows?)
+                        .map_err(|error| error.within(table.0.name()))
+                })))
             })
         };
         let documents = Opened::new(

@@ -8,6 +8,7 @@ use std::borrow::Cow;
 
 use memchr::{memchr, memchr2, memchr3};
 
+use crate::limits::MAX_COLUMNS;
 use crate::window::{count_lines, line_end};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,6 +91,8 @@ impl Dialect {
         let (mut start, mut lines) = (0, 1);
         cells.clear();
         loop {
+            // One cell too many is kept, to show that there were.
+            cells.truncate(MAX_COLUMNS);
             let opening = skip_spaces(start);
             let end = if self.quoting != Quoting::None && bytes.get(opening) == Some(&b'"') {
                 let Some((closing, escaped)) = self.closing_quote(bytes, opening + 1) else {

@@ -72,6 +72,7 @@ pub(crate) fn train(training: Training, plan: &Plan) -> Result<Fit<(Stack, Decis
     context.check_cancelled()?;
     let held_out = HeldOut::new(&task, &held_scores.iter().collect::<Vec<_>>());
     let (combiner, kept) = held_out.choose();
+    context.check_cancelled()?;
     let kept_scores: Vec<&HeldOutScores> =
         kept.iter().map(|&member| &held_scores[member]).collect();
     let probabilities = combiner.out_of_fold(&task, &kept_scores);
@@ -227,6 +228,8 @@ fn summarise(name: String, probabilities: &[f32], truth: &[&[u32]], multi_label:
     }
 }
 
+const SLOW_CLASSES: usize = 2000;
+
 /// Candidates come sorted by view, and each view is weighed once.
 fn fit_all(
     data: &Dataset,
@@ -234,6 +237,12 @@ fn fit_all(
     task: &Task,
 ) -> Result<(Vec<Entry>, Vec<HeldOutScores>)> {
     let progress = task.context.progress("training", Some(candidates.len()));
+    if task.classes() > SLOW_CLASSES {
+        task.context.notice(
+            "each class gets a model of its own, so with this many training may take minutes",
+        );
+    }
+    progress.advance(0)?;
     let mut fitted = Vec::new();
     for candidates in candidates.chunk_by(|a, b| a.view == b.view) {
         let view = &data.views()[candidates[0].view];

@@ -18,28 +18,41 @@ pub(super) enum Weighting {
         centre: Tensor<f32>,
         scale: f32,
     },
+    /// The same with a scale for each column, for the caller's own columns in unlike units.
+    Standardised {
+        centre: Tensor<f32>,
+        scales: Tensor<f32>,
+    },
 }
+
+/// Columns whose spreads differ by more than this are in unlike units. An embedding's do not.
+const UNLIKE_SPREAD: f64 = 30.0;
 
 impl Weighting {
     /// The weighting that brings these rows to about unit length.
     pub fn fit(view: &View, rows: &Rows) -> Self {
         match rows {
             Rows::Sparse(_) if view.terms().is_some() => Self::TfIdf,
-            Rows::Sparse(rows) => Self::scaled(rows, 0),
-            Rows::Dense(rows) => Self::scaled(rows, view.width()),
+            Rows::Sparse(rows) => Self::scaled(view, rows, 0),
+            Rows::Dense(rows) => Self::scaled(view, rows, view.width()),
             Rows::Sequence(_) => Self::AsGiven,
         }
     }
 
     /// Centres the first `centred` columns. Sparse rows that are near unit length already are left
     /// as they are.
-    fn scaled<V: Vector>(rows: &[V], centred: usize) -> Self {
+    fn scaled<V: Vector>(view: &View, rows: &[V], centred: usize) -> Self {
         let mut centre = vec![0f64; centred];
         for row in rows {
             centre
                 .iter_mut()
                 .zip(row.values())
                 .for_each(|(sum, &value)| *sum += f64::from(value) / rows.len() as f64);
+        }
+        if !view.reads_text()
+            && let Some(standardised) = Self::standardised(rows, &centre, view.width())
+        {
+            return standardised;
         }
         let sample = rows.iter().step_by(rows.len().div_ceil(5000).max(1));
         let square = |row: &V| {
@@ -59,6 +72,39 @@ impl Weighting {
         }
     }
 
+    /// Nothing where the columns' spreads are alike. A sparse column's is that of the values it
+    /// has.
+    fn standardised<V: Vector>(rows: &[V], centre: &[f64], width: usize) -> Option<Self> {
+        let mut squares = vec![(0f64, 0usize); width];
+        for (column, value) in rows.iter().flat_map(|row| row.entries()) {
+            squares[column].0 += (f64::from(value) - centre.get(column).unwrap_or(&0.0)).powi(2);
+            squares[column].1 += 1;
+        }
+        // A constant column's spread is rounding error.
+        let spread = |(column, &(sum, count)): (usize, &(f64, usize))| {
+            Some((sum / count as f64).sqrt())
+                .filter(|&spread| spread > 1e-9 * centre.get(column).unwrap_or(&0.0).abs())
+        };
+        let spreads = Vec::from_iter(squares.iter().enumerate().map(spread));
+        let varying = || spreads.iter().flatten().copied();
+        let entries: usize = squares
+            .iter()
+            .zip(&spreads)
+            .filter(|(_, spread)| spread.is_some())
+            .map(|(sums, _)| sums.1)
+            .sum();
+        let length = (entries as f64 / rows.len() as f64).sqrt();
+        (varying().reduce(f64::max)? > UNLIKE_SPREAD * varying().reduce(f64::min)?).then(|| {
+            Self::Standardised {
+                centre: centre.iter().map(|&mean| mean as f32).collect(),
+                scales: spreads
+                    .iter()
+                    .map(|spread| spread.map_or(0.0, |spread| (spread * length).recip() as f32))
+                    .collect(),
+            }
+        })
+    }
+
     /// The rows weighed, with their values in `store`.
     pub fn apply<'a>(
         &self,
@@ -73,17 +119,11 @@ impl Weighting {
                     tf_idf(terms, row, buffer)
                 }))
             }
-            (Self::Scaled { centre, scale }, Rows::Sparse(rows), _) => {
-                let weigh = |row, buffer| SparseRow {
-                    values: shift(row, centre, *scale, buffer),
-                    ..row
-                };
-                Rows::Sparse(weigh_each(rows, store, on_all_threads, weigh))
+            (Self::Scaled { centre, scale }, ..) => {
+                shifted(rows, centre, |_| *scale, store, on_all_threads)
             }
-            (Self::Scaled { centre, scale }, Rows::Dense(rows), _) => {
-                Rows::Dense(weigh_each(rows, store, on_all_threads, |row, buffer| {
-                    shift(row, centre, *scale, buffer)
-                }))
+            (Self::Standardised { centre, scales }, ..) => {
+                shifted(rows, centre, |column| scales[column], store, on_all_threads)
             }
             _ => rows.clone(),
         }
@@ -111,10 +151,38 @@ fn weigh_each<'a, V: Vector>(
     }
 }
 
+fn shifted<'a>(
+    rows: &Rows<'a>,
+    centre: &[f32],
+    scale: impl Fn(usize) -> f32 + Sync,
+    store: &'a mut Vec<f32>,
+    on_all_threads: bool,
+) -> Rows<'a> {
+    match rows {
+        Rows::Sparse(rows) => {
+            Rows::Sparse(weigh_each(rows, store, on_all_threads, |row, buffer| {
+                SparseRow {
+                    values: shift(row, centre, &scale, buffer),
+                    ..row
+                }
+            }))
+        }
+        Rows::Dense(rows) => Rows::Dense(weigh_each(rows, store, on_all_threads, |row, buffer| {
+            shift(row, centre, &scale, buffer)
+        })),
+        Rows::Sequence(_) => rows.clone(),
+    }
+}
+
 #[inline]
-fn shift<'a>(row: impl Vector, centre: &[f32], scale: f32, buffer: &'a mut [f32]) -> &'a [f32] {
+fn shift<'a>(
+    row: impl Vector,
+    centre: &[f32],
+    scale: impl Fn(usize) -> f32,
+    buffer: &'a mut [f32],
+) -> &'a [f32] {
     for ((column, value), weighed) in row.entries().zip(buffer.iter_mut()) {
-        *weighed = (value - centre.get(column).unwrap_or(&0.0)) * scale;
+        *weighed = (value - centre.get(column).unwrap_or(&0.0)) * scale(column);
     }
     buffer
 }

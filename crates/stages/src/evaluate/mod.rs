@@ -13,7 +13,7 @@ use indexmap::IndexMap;
 use quire_core::{Error, Result, Step};
 use quire_evaluate::{Comparison, Evaluation, Finding, Group, Scoring};
 use quire_tables::columns::{self, PREDICTED, PROBABILITIES, TEXT};
-use quire_tables::{Content, Job, Output, Table, commit_all, files};
+use quire_tables::{Content, Format, Job, Output, Table, commit_all, files};
 
 use self::read::Texts;
 use crate::{frames, saved};
@@ -25,7 +25,7 @@ use crate::{frames, saved};
 #[derive(clap::Parser)]
 #[command(name = "quire-evaluate")]
 pub struct Args {
-    /// One or more predictions tables
+    /// One or more predictions tables, or CSV or JSON Lines with predicted and the true labels
     #[arg(required = true)]
     predictions: Vec<PathBuf>,
     /// Where to write the scores as JSON, or - for standard output
@@ -65,7 +65,7 @@ pub fn run(args: Args, job: &Job) -> Result<()> {
     let tables = args
         .predictions
         .iter()
-        .map(|path| open(path, job))
+        .map(|path| open(path, &args.truth, job))
         .collect::<Result<Vec<_>>>()?;
     for name in &args.by {
         let found = tables.iter().map(|table| table.find_column(name, "--by"));
@@ -121,8 +121,13 @@ pub fn run(args: Args, job: &Job) -> Result<()> {
     }
 }
 
-fn open(path: &Path, job: &Job) -> Result<Table> {
-    let table = Table::open(path, job)?;
+fn open(path: &Path, settings: &truth::Settings, job: &Job) -> Result<Table> {
+    let table = if Format::of(path).is_typed() {
+        Table::open(path, job)?
+    } else {
+        settings.read_flat(path, job)?
+    };
+    table.refuse_mixed_parts()?;
     table.require(PREDICTED, "give a table that quire-predict wrote")?;
     Ok(table)
 }
@@ -203,7 +208,7 @@ fn study(
         audit.wrong_labels = args
             .out_of_fold
             .as_deref()
-            .map(|path| wrong_labels(path, tables, job))
+            .map(|path| wrong_labels(&open(path, &args.truth, job)?, tables, job))
             .transpose()?;
         let metadata = table.metadata.giving(
             Step::new("evaluate --audit", &(), [table.fingerprint.clone()]),
@@ -227,8 +232,7 @@ fn nothing_to_audit() -> Error {
         .hint("leave out --audit and --out-of-fold")
 }
 
-fn wrong_labels(out_of_fold: &Path, scored: &[Table], job: &Job) -> Result<Vec<Finding>> {
-    let table = &open(out_of_fold, job)?;
+fn wrong_labels(table: &Table, scored: &[Table], job: &Job) -> Result<Vec<Finding>> {
     if !matches!(
         table.metadata.content,
         Content::OutOfFold | Content::Unknown

@@ -38,7 +38,8 @@ pub(super) fn predictions(table: &Table, truth: &Labels, context: &Context) -> R
     predictions.sides = table.sides()?;
     if table.has(PROBABILITIES) {
         let read = |batch: Result<_>| {
-            features::read(&batch?, PROBABILITIES).map_err(|error| error.within(&name))
+            features::read(&batch?, PROBABILITIES, quire_core::Shape::Dense)
+                .map_err(|error| error.within(&name))
         };
         predictions.add_probabilities(
             &metadata.classes,

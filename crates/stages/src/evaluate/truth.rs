@@ -1,12 +1,13 @@
 //! The true labels: the predictions table's own, or another file's, joined by id.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use arrow_array::RecordBatch;
 use quire_core::wording::counted;
 use quire_core::{Error, Labels, Result};
 use quire_ingest::table::{ColumnFlags, Input, LayoutFlags, Mapping, TableFile, Wanted};
-use quire_tables::columns::{self, ID};
-use quire_tables::{Job, Table, labels_of};
+use quire_tables::columns::{self, ID, PREDICTED, SCORE};
+use quire_tables::{Format, Job, Table, labels_of};
 
 use super::read;
 use crate::frames;
@@ -17,10 +18,13 @@ pub(crate) struct Settings {
     /// Take the true labels from this table, of any kind that ingest reads, joined by id
     #[arg(long, value_name = "FILE")]
     truth: Option<PathBuf>,
-    /// The label column of --truth [default: the one that training read, or label; for pairs,
-    /// same]
-    #[arg(long, value_name = "COLUMN", requires = "truth")]
-    label: Option<String>,
+    /// The label column of --truth, or of CSV or JSON Lines [default: the one that training read,
+    /// or label; for pairs, same]
+    #[arg(long, value_name = "COLUMN")]
+    label: Vec<String>,
+    /// What separates several labels in one cell of those files [default: as in training]
+    #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    label_separator: Option<String>,
     /// The id column of --truth [default: the one that training read, or id]
     #[arg(long, value_name = "COLUMN", requires = "truth")]
     id: Option<String>,
@@ -29,22 +33,92 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    fn flags(&self) -> ColumnFlags {
+        ColumnFlags {
+            label: self.label.clone(),
+            label_separator: self.label_separator.clone(),
+            id: self.id.clone(),
+            ..ColumnFlags::default()
+        }
+    }
+
+    /// Answers that were written as CSV or JSON Lines, as a predictions table.
+    pub fn read_flat(&self, path: &Path, job: &Job) -> Result<Table> {
+        let answers = ColumnFlags {
+            label: vec![PREDICTED.into()],
+            ..self.flags()
+        };
+        let wanted = Wanted::labelled(&answers, &Default::default(), &self.layout);
+        let file = TableFile::open(Input::rereadable(path, job)?, &wanted)?;
+        if !file.has(PREDICTED) || file.has(SCORE) && file.has(columns::SIDES[0]) {
+            return Err(Error::data(format!(
+                "{} has no column \"{PREDICTED}\" with labels",
+                file.name()
+            ))
+            .hint("give a table that quire-predict wrote; for pairs, as Parquet"));
+        }
+        let truth = Mapping::without_text(
+            &file,
+            &if self.truth.is_some() {
+                ColumnFlags::default()
+            } else {
+                self.flags()
+            },
+        )?;
+        // Without a separator of the user's, predict joins several labels with a bar.
+        let label_separator = self
+            .label_separator
+            .clone()
+            .or(truth.gives_lists().then(|| "|".into()));
+        let answers = Mapping::without_text(
+            &file,
+            &ColumnFlags {
+                label_separator,
+                id: None,
+                ..answers
+            },
+        )?;
+        let reshape = move |batch: RecordBatch| {
+            let predicted = answers
+                .ours(&batch)?
+                .pop()
+                .map(|(_, column)| (PREDICTED, column));
+            let ours = Vec::from_iter(truth.ours(&batch)?.into_iter().chain(predicted));
+            // A table has `label` or `labels`, and never both.
+            let names = columns::names(batch.schema_ref());
+            let kept =
+                Vec::from_iter((0..names.len()).filter(|&index| !truth.is(index, columns::LABEL)));
+            columns::with(&batch.project(&kept)?, ours)
+        };
+        job.warn(format!(
+            "{} does not say which rows the model was trained on, so any such rows are scored \
+             too; a .parquet from quire-predict does",
+            file.name()
+        ));
+        let schema = reshape(RecordBatch::new_empty(file.schema.clone()))?.schema();
+        let batches = Box::new(file.rows()?.map(move |rows| reshape(rows?.all_good()?)));
+        let table = Table::of_batches(path, &schema, Default::default(), batches, job)?;
+        job.note_input(path.display(), &file.fingerprint()?);
+        Ok(table)
+    }
+
     /// One entry for each row of `predictions`.
     pub fn labels(&self, predictions: &Table, job: &Job) -> Result<Labels> {
         let Some(path) = &self.truth else {
+            if Format::of(predictions.origin()).is_typed() && !self.label.is_empty() {
+                return Err(
+                    Error::usage("a predictions table's own labels need no --label")
+                        .hint("give another file's with --truth FILE"),
+                );
+            }
             return read::own_truth(predictions);
         };
         let is_pairs = read::holds_pairs(predictions);
         let trained = predictions.metadata.source.clone().unwrap_or_default();
-        let label = self
-            .label
-            .clone()
-            .or(is_pairs.then(|| columns::SAME.into()));
-        let mut flags = ColumnFlags {
-            label,
-            id: self.id.clone(),
-            ..ColumnFlags::default()
-        };
+        let mut flags = self.flags();
+        if is_pairs && flags.label.is_empty() {
+            flags.label.push(columns::SAME.into());
+        }
         let file = TableFile::open(
             Input::rereadable(path, job)?,
             &Wanted::labelled(&flags, &trained, &self.layout),

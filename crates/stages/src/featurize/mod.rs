@@ -112,6 +112,10 @@ fn fit(input: &Path, kind: Kind, common: &Common, output: &Destination, job: &Jo
             .reserve(held, "holding the texts", shrink)?;
         let chunks = table.strings(TEXT)?;
         let texts: Vec<&str> = chunks.iter().flat_map(columns::texts).collect();
+        crate::memory::check_text(
+            texts.iter().map(|text| text.len()).max().unwrap_or(0),
+            &context,
+        )?;
         Featurizer::fit(
             settings,
             &Vec::from_iter(rows.iter().map(|&row| texts[row])),

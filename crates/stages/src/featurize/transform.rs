@@ -38,6 +38,7 @@ impl Rows {
             schema,
             metadata,
             batches,
+            ..
         }: ArrowStream,
     ) -> Self {
         let carried = schema

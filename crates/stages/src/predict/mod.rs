@@ -2,6 +2,8 @@
 
 mod args;
 mod explanation;
+mod open;
+mod records;
 mod request;
 mod say;
 mod table;
@@ -17,6 +19,7 @@ use crate::saved;
 
 pub fn run(args: Args, job: &Job) -> Result<()> {
     check::count("--top", args.top, 1_000_000)?;
+    check::share("--min-precision", args.min_precision)?;
     let (model, fingerprint) = saved::model(&args.model, job)?;
     let table = args.input.as_deref().zip(args.output.as_deref());
     if !model.featurizer().reads_only_text() && (table.is_none() || args.explain) {

@@ -23,6 +23,24 @@ impl Request<'_> {
         ))
     }
 
+    /// How many of the texts are longer than the model reads.
+    pub fn truncated(&self, texts: &[&str]) -> usize {
+        let views = self.model.featurizer().views();
+        texts
+            .iter()
+            .filter(|text| views.iter().any(|view| view.truncates(text)))
+            .count()
+    }
+
+    pub fn warn_of_truncation(&self, rows: usize) {
+        if rows > 0 {
+            self.job.warn(format!(
+                "{} cut short, being longer than the --max-length that the model was trained with",
+                quire_core::wording::counted(rows, "row")
+            ));
+        }
+    }
+
     pub fn verdicts(&self, pairs: &[Pair]) -> Result<Verdicts> {
         Ok(self
             .abstention

@@ -58,6 +58,7 @@ impl Request<'_> {
     fn say_labels(&self, given: &[Given]) -> Result<String> {
         let texts: Vec<&str> = given.iter().map(|given| given.texts[0].as_str()).collect();
         let answers = self.answers(&Documents::new(&texts))?;
+        self.warn_of_truncation(self.truncated(&texts));
         let explanations = if self.args.explain {
             self.model.explain(&texts, self.job)?
         } else {

@@ -1,34 +1,34 @@
 //! Streams a table through a model, and lays the answers out for the format that is asked for.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow_array::{ArrayRef, BooleanArray, RecordBatch, StringArray};
 use quire_core::wording::counted;
 use quire_core::{BATCH_BYTES, Documents, Error, Result, Step};
-use quire_ingest::table::{ColumnFlags, Input, Mapping, TableFile, Wanted};
+use quire_ingest::table::{Mapping, RECORD, TableFile};
 use quire_learn::Pair;
 use quire_tables::columns::{
-    self, CONFIDENCE, EXPLANATION, ID, PREDICTED, PROBABILITIES, SCORE, SEEN, SIDES, TEXT, TOP,
-    TextLists,
+    self, CONFIDENCE, EXPLANATION, ID, PREDICTED, PROBABILITIES, SCORE, SEEN, TEXT, TOP, TextLists,
 };
-use quire_tables::{Content, Format, TableWriter, features, files};
+use quire_tables::{Content, Format, PredictionCounts, TableWriter, features, files};
 
 use super::args::Layout;
 use super::request::Request;
-use super::{explanation, top};
+use super::{explanation, records, top};
 use crate::predictions::{self, floats};
 
 type Columns = Vec<(String, ArrayRef)>;
 
 /// One run over one table.
-struct Run<'a> {
-    request: &'a Request<'a>,
-    file: TableFile,
-    mapping: Mapping,
+pub(super) struct Run<'a> {
+    pub request: &'a Request<'a>,
+    pub file: TableFile,
+    pub mapping: Mapping,
     /// For a verifier, the file's names for the two sides.
-    sides: Vec<String>,
-    format: Format,
+    pub sides: Vec<String>,
+    pub format: Format,
+    pub counts: Mutex<PredictionCounts>,
 }
 
 impl Request<'_> {
@@ -75,6 +75,12 @@ impl Request<'_> {
             explanation: args.explain,
         };
         let metadata = predictions::metadata(model, &run.file.metadata, step, content);
+        if run.has_records() {
+            let outcome = records::write(&run.file, model.row_cost(), answer, output, job)?;
+            drop(progress);
+            run.report(outcome.answered);
+            return outcome.conclude();
+        }
         let mut writer = TableWriter::create_as(format, output, &schema, metadata, job)?;
         let reader = job.clone();
         let batches = Box::new(run.file.rows()?.map(move |rows| {
@@ -88,111 +94,8 @@ impl Request<'_> {
         let pieces = quire_tables::cut_by_text(batches, BATCH_BYTES, model.row_cost());
         writer.write(quire_tables::numbered(pieces), answer)?;
         drop(progress);
-        job.notice(format!("predicted {}", counted(writer.rows(), "row")));
-        job.count_rows(writer.rows(), writer.rows(), 0);
+        run.report(writer.rows());
         writer.finish()?.commit()
-    }
-
-    fn open_texts(&self, input: &Path, format: Format) -> Result<Run<'_>> {
-        let Self {
-            model, args, job, ..
-        } = *self;
-        let trained = model.source.clone().unwrap_or_default();
-        let mut flags = ColumnFlags {
-            text: args.text.clone(),
-            id: args.id.clone(),
-            ..ColumnFlags::default()
-        };
-        let wanted = Wanted::like_training(&flags, &trained, &args.layout, args.encoding);
-        let mut file = TableFile::open(Input::streamed(input, job)?, &wanted)?;
-        let views = model.featurizer().views();
-        let is_read = |name: &str| {
-            views
-                .iter()
-                .any(|view| !view.reads_text() && view.source() == name)
-        };
-        if let Some(view) = views
-            .iter()
-            .find(|view| view.reads_text() && view.source() != TEXT)
-        {
-            return Err(Error::usage(format!(
-                "this model reads a second text, \"{}\", and this command gives a model one",
-                view.source()
-            ))
-            .hint("predict with the library that trained it"));
-        }
-        if let Some(view) = views
-            .iter()
-            .find(|view| !view.reads_text() && file.schema.index_of(view.source()).is_err())
-        {
-            return Err(Error::data(format!(
-                "{} has no column \"{}\"",
-                file.name(),
-                view.source()
-            ))
-            .hint("this model was trained on that column's vectors"));
-        }
-        let reads_text = views.iter().any(|view| view.reads_text());
-        if reads_text {
-            file.drop_columns(|field| columns::holds_features(field) && !is_read(field.name()));
-        }
-        flags.fall_back_on(&trained, &file);
-        let mapping = if reads_text {
-            Mapping::new(&file, &flags)?
-        } else {
-            Mapping::without_text(&file, &flags)?
-        };
-        Ok(Run {
-            request: self,
-            file,
-            mapping,
-            sides: Vec::new(),
-            format,
-        })
-    }
-
-    fn open_pairs(&self, input: &Path, format: Format) -> Result<Run<'_>> {
-        let Self { args, job, .. } = *self;
-        let text = match args.text.len() {
-            0 => SIDES.map(String::from).to_vec(),
-            2 => args.text.clone(),
-            _ => {
-                return Err(Error::usage("a verifier reads two columns")
-                    .hint("give --text twice, once for each side"));
-            }
-        };
-        let flags = ColumnFlags {
-            text,
-            id: args.id.clone(),
-            ..ColumnFlags::default()
-        };
-        let missing = |file: &TableFile, column: &str| {
-            Error::usage(format!("{} has no column \"{column}\"", file.name()))
-                .hint(format!(
-                    "its columns are: {}",
-                    quire_core::wording::listed(columns::names(&file.schema))
-                ))
-                .hint(
-                    "a verifier reads a table of pairs, such as quire-pair writes; --text A \
-                     --text B names the sides",
-                )
-        };
-        let file = TableFile::open(
-            Input::streamed(input, job)?,
-            &Wanted::new(&flags, &args.layout, args.encoding),
-        )?;
-        let name = |column: &String| {
-            let index = file.find(column).ok_or_else(|| missing(&file, column))?;
-            Ok(file.schema.field(index).name().clone())
-        };
-        let sides = flags.text.iter().map(name).collect::<Result<_>>()?;
-        Ok(Run {
-            request: self,
-            mapping: Mapping::only_id(&file, &flags)?,
-            file,
-            sides,
-            format,
-        })
     }
 }
 
@@ -203,11 +106,41 @@ fn named<const N: usize>(columns: [(&str, ArrayRef); N]) -> Columns {
 }
 
 impl Run<'_> {
+    /// Whether each answer goes into the JSON object that was read.
+    fn has_records(&self) -> bool {
+        self.file.is_json() && self.format == Format::JsonLines
+    }
+
+    fn report(&self, rows: usize) {
+        let (job, counts) = (
+            self.request.job,
+            *self.counts.lock().unwrap_or_else(PoisonError::into_inner),
+        );
+        job.notice(format!("predicted {}", counted(rows, "row")));
+        if counts.rows_unanswered > 0 {
+            job.notice(format!(
+                "gave no answer for {}: blank, with nothing that the model knows, or too unsure",
+                counted(counts.rows_unanswered, "row")
+            ));
+        }
+        self.request.warn_of_truncation(counts.rows_truncated);
+        job.count_rows(rows, rows, 0);
+        job.count_predictions(counts);
+    }
+
+    fn count(&self, unanswered: usize, truncated: usize) {
+        let mut counts = self.counts.lock().unwrap_or_else(PoisonError::into_inner);
+        counts.rows_unanswered += unanswered;
+        counts.rows_truncated += truncated;
+    }
+
     /// Before any work on the batch, whose first row follows `start` others.
     fn refuse_long(&self, longest: impl Iterator<Item = usize>, start: usize) -> Result<()> {
         let check = |bytes: usize| match bytes {
             _ if self.request.args.explain => quire_learn::check_explainable(bytes),
-            ..=quire_ingest::MAX_DOCUMENT_BYTES => Ok(()),
+            ..=quire_ingest::MAX_DOCUMENT_BYTES => {
+                crate::memory::check_text(bytes, self.request.job)
+            }
             _ => Err(Error::data(quire_ingest::TOO_LONG)),
         };
         (start + 1..).zip(longest).try_for_each(|(row, bytes)| {
@@ -248,10 +181,16 @@ impl Run<'_> {
             .iter()
             .filter(|view| !view.reads_text())
         {
-            documents =
-                documents.with_vectors(view.source(), features::read(batch, view.source())?);
+            documents = documents.with_vectors(
+                view.source(),
+                features::read(batch, view.source(), view.shape())?,
+            );
         }
         let answers = self.request.answers(&documents)?;
+        self.count(
+            (0..rows).filter(|&row| !answers.is_answered(row)).count(),
+            self.request.truncated(&texts),
+        );
         let mut added = match self.format {
             Format::Lines => {
                 return Ok(named([(
@@ -340,6 +279,12 @@ impl Run<'_> {
             start,
         )?;
         let verdicts = self.request.verdicts(&pairs)?;
+        self.count(
+            (0..pairs.len())
+                .filter(|&pair| verdicts.same_author(pair).is_none())
+                .count(),
+            0,
+        );
         let mut added = Columns::new();
         if self.format.is_typed() {
             added.extend(
@@ -395,7 +340,18 @@ impl Run<'_> {
     /// overwritten, or taken for one of ours, is kept as `source_<name>`.
     fn join(&self, batch: &RecordBatch, mut added: Columns) -> Columns {
         let (file, mut table) = (&self.file, Columns::new());
+        if self.has_records() {
+            added.extend(
+                batch
+                    .column_by_name(RECORD)
+                    .map(|records| (RECORD.to_owned(), records.clone())),
+            );
+            return added;
+        }
 
+        let has_labels = added
+            .iter()
+            .any(|(name, _)| [columns::LABEL, columns::LABELS].contains(&name.as_str()));
         let was_answer = |name: &str| {
             let Content::Predictions { top, explanation } = file.metadata.content else {
                 return false;
@@ -423,13 +379,21 @@ impl Run<'_> {
                 .position(|(ours, _)| ours.eq_ignore_ascii_case(name.trim()));
             // A column that already is what we would add stays, once, in its place.
             let same = rival.filter(|&rival| self.mapping.is(index, &added[rival].0));
-            let misleads = self.format.is_typed() && !file.is_typed() && name == columns::SPLIT;
+            let is_other_label = [columns::LABEL, columns::LABELS].contains(&name) && has_labels;
+            let misleads = self.format.is_typed()
+                && (is_other_label || !file.is_typed() && name == columns::SPLIT);
             match same {
                 Some(rival) => {
                     let (name, ours) = added.remove(rival);
+                    let is_label = [columns::LABEL, columns::LABELS].contains(&name.as_str());
                     table.push((
                         name,
-                        if file.is_typed() {
+                        if file.is_typed()
+                            && !(is_label
+                                && (self.mapping.translates_labels()
+                                    || ours.data_type().is_nested()
+                                        != column.data_type().is_nested()))
+                        {
                             column.clone()
                         } else {
                             ours

@@ -106,11 +106,25 @@ pub fn run(args: Args, job: &Job) -> Result<()> {
     };
 
     // A split that this stage drew earlier is not the source's, and is drawn again.
-    let must_draw = settings.redraw
-        || group_column.is_some()
-        || settings.by_time.is_some()
-        || table.metadata.split_drawn;
-    let given = if must_draw { None } else { table.sides()? };
+    let must_draw = settings.redraw || group_column.is_some() || settings.by_time.is_some();
+    let mut given = if must_draw { None } else { table.sides()? };
+    if table.metadata.split_drawn
+        && let Some(sides) = &given
+    {
+        if table
+            .metadata
+            .split_checksum
+            .as_ref()
+            .is_some_and(|drawn| *drawn != checksum(sides))
+        {
+            job.warn(
+                "the split has been edited since it was drawn, so it is kept; --redraw draws a \
+                 new one",
+            );
+        } else {
+            given = None;
+        }
+    }
     let drawn = given.is_none();
     let mut sides = vec![None; labels.len()];
     let mut place = |rows: &[usize], parts: Vec<u8>| {
@@ -178,6 +192,7 @@ pub fn run(args: Args, job: &Job) -> Result<()> {
             .followed_by(Step::new("split", &recorded, [table.fingerprint.clone()]));
     metadata.classes.clone_from(&labels.classes);
     metadata.split_drawn = drawn;
+    metadata.split_checksum = drawn.then(|| checksum(&sides));
     metadata.group_column = group_column.map(String::from);
     let names = |rows: std::ops::Range<usize>| {
         Arc::new(
@@ -196,6 +211,15 @@ pub fn run(args: Args, job: &Job) -> Result<()> {
     writer.write_with(&table, SPLIT, names)?;
     job.count_rows(table.rows(), writer.rows(), 0);
     writer.finish()?.commit()
+}
+
+fn checksum(sides: &Sides) -> String {
+    let bytes = Vec::from_iter(
+        sides
+            .iter()
+            .map(|side| side.map_or(u8::MAX, |side| side as u8)),
+    );
+    quire_core::Fingerprint::default().add(&bytes).hex()
 }
 
 fn keep_given(

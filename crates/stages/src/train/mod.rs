@@ -47,7 +47,12 @@ pub fn run(args: Args, job: &Job) -> Result<()> {
     estimator.check()?;
     let checkpoint = run_files.map(|flags| CheckpointFile::beside(output, flags, job));
     let (output, table) = (Output::create(output, job)?, Table::open(input, job)?);
-    let (data, context) = read::dataset(&table, common, job)?;
+    let (data, context) = read::dataset(
+        &table,
+        common,
+        matches!(args.kind, Kind::Lstm { .. } | Kind::CnnGru { .. }),
+        job,
+    )?;
     let options = TrainOptions {
         out_of_fold: common.out_of_fold.is_some(),
         refit: common.refit,

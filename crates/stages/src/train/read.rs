@@ -1,6 +1,6 @@
 //! Reads a features table into memory.
 
-use quire_core::{Context, Documents, Error, Features, Result};
+use quire_core::{Context, Documents, Error, Features, Result, Shape};
 use quire_features::{Featurizer, View};
 use quire_learn::{Dataset, TextKey, TrainingRows};
 use quire_tables::columns::{self, GROUP, TEXT};
@@ -10,13 +10,19 @@ use super::flags::Common;
 use crate::saved;
 
 /// The rows, and the context with their memory reserved.
-pub(super) fn dataset(table: &Table, common: &Common, job: &Job) -> Result<(Dataset, Context)> {
+pub(super) fn dataset(
+    table: &Table,
+    common: &Common,
+    reads_ids: bool,
+    job: &Job,
+) -> Result<(Dataset, Context)> {
+    table.refuse_mixed_parts()?;
     let labels = table.required_labels()?;
     let sides = if common.refit { None } else { table.sides()? };
     let rows = TrainingRows::new(&table.name().to_string(), &labels, sides.as_deref())?;
     drop((labels, sides));
     let (featurizer, context) = (
-        find_featurizer(table, common, job)?,
+        find_featurizer(table, common, reads_ids, job)?,
         common.memory.limit(job),
     );
     let holding = Dataset::reserve_for(
@@ -66,7 +72,12 @@ pub(super) fn dataset(table: &Table, common: &Common, job: &Job) -> Result<(Data
 }
 
 /// The widths of the table's own vectors are left at 0, since only reading them tells.
-fn find_featurizer(table: &Table, common: &Common, job: &Job) -> Result<Featurizer> {
+fn find_featurizer(
+    table: &Table,
+    common: &Common,
+    reads_ids: bool,
+    job: &Job,
+) -> Result<Featurizer> {
     let own = |name: &str| {
         table.require(name, "give --features one of them")?;
         let shape = columns::shape_of(table.schema.field_with_name(name)?.data_type());
@@ -75,9 +86,15 @@ fn find_featurizer(table: &Table, common: &Common, job: &Job) -> Result<Featuriz
                 "{}: column \"{name}\" holds no vectors",
                 table.name()
             ))
-            .hint("features are a list of floats in each row")
+            .hint("features are a list of numbers in each row")
         })?;
-        Ok(Featurizer::of_vectors(name, shape, 0))
+        // Whole numbers are token ids only to a learner that reads those.
+        let is_quantised = shape == Shape::Sequence && !reads_ids;
+        Ok(Featurizer::of_vectors(
+            name,
+            if is_quantised { Shape::Dense } else { shape },
+            0,
+        ))
     };
     if let Some(name) = &common.features {
         return own(name);
@@ -139,7 +156,9 @@ type Views = Vec<Vec<Features>>;
 fn read_features(table: &Table, featurizer: Featurizer) -> Result<(Featurizer, Views)> {
     let read = |view: &View| {
         table.require(view.name(), "run quire-featurize again")?;
-        table.scan(&[view.name()], |batch| features::read(&batch, view.name()))
+        table.scan(&[view.name()], |batch| {
+            features::read(&batch, view.name(), view.shape())
+        })
     };
     let features: Views = featurizer.views().iter().map(read).collect::<Result<_>>()?;
     if featurizer.views().iter().any(View::reads_text) {
