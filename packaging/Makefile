@@ -3,7 +3,13 @@
 #   make -f /path/to/quire/Makefile classify INPUT=tickets.csv TEXT=body LABEL=queue
 #   make -f /path/to/quire/Makefile predict INPUT=new.csv
 
-include $(dir $(lastword $(MAKEFILE_LIST)))pipelines/classify.mk
+# Make's own functions for paths would cut this one at a space.
+empty :=
+space := $(empty) $(empty)
+ENTRY := $(subst $(space),\$(space),$(strip $(MAKEFILE_LIST)))
+HERE := $(subst Makefile|,,$(ENTRY)|)pipelines/
+
+include $(HERE)classify.mk
 
 .PHONY: classify
 classify: all

@@ -1,6 +1,6 @@
 # Your own table: INPUT=tickets.csv TEXT=body LABEL=queue.
 #
-# TEXT may list several columns with commas. ID= names the id column, TEST= the test share, and
+# TEXT and LABEL may list several columns with commas. ID= names the id column, TEST= the test share, and
 # INGEST_FLAGS= and SPLIT_FLAGS= pass anything else. `predict` answers INPUT= into OUTPUT=, with PREDICT_FLAGS=.
 
 PIPELINE := classify
@@ -11,9 +11,9 @@ flag = $(if $(call asked,$2),--$1 $(call quote,$(call asked,$2)))
 text = $(call each,text,TEXT)
 
 WATCHED = $(input)
-INGEST = table $(input) $(text) $(call flag,label,LABEL) $(call flag,id,ID) $(call asked,INGEST_FLAGS)
+INGEST = table $(input) $(text) $(call each,label,LABEL) $(call flag,id,ID) $(call asked,INGEST_FLAGS)
 
-include $(dir $(lastword $(MAKEFILE_LIST)))rules.mk
+include $(or $(HERE),$(dir $(lastword $(MAKEFILE_LIST))))rules.mk
 
 ifeq ($(call asked,INPUT),)
 $(error name your table, as in: make classify INPUT=tickets.csv TEXT=body LABEL=queue; make predict INPUT=new.csv)

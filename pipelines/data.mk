@@ -3,12 +3,24 @@
 # $(call public,PATH): where the file or folder PATH is, or will be once fetched.
 public = $(or $(if $(DATA_MIRROR),$(wildcard $(DATA_MIRROR)/$1)),data/raw/$1)
 
-# $(call fetch,REPOSITORY,COMMIT,PATH): one file from GitHub, as the target.
-fetch = mkdir -p $(@D) && curl -fsSL --retry 3 -o $@.$$$$ https://raw.githubusercontent.com/$1/$2/$3 && mv $@.$$$$ $@
+FILES_URL ?= https://raw.githubusercontent.com
+ARCHIVES_URL ?= https://github.com
+CHECKSUMS ?= $(dir $(lastword $(MAKEFILE_LIST)))data.sha256
+CHECKSUMS := $(CHECKSUMS)
 
-# $(call fetch_folder,REPOSITORY,COMMIT,PATH): one folder from GitHub, as the target.
-fetch_folder = mkdir -p $@.$$$$ && curl -fsSL --retry 3 -o $@.$$$$/archive https://github.com/$1/archive/$2.tar.gz \
-  && tar -xzf $@.$$$$/archive -C $@.$$$$ && mv $@.$$$$/*-$2/$3 $@ && rm -r $@.$$$$
+# Fails unless its standard input has the checksum that is listed for the target.
+verify = { found=$$({ sha256sum 2>/dev/null || shasum -a 256; } | cut -c1-64); grep -qx "$$found  $@" $(CHECKSUMS) \
+  || { echo "error: the download of $@ does not have the checksum in $(CHECKSUMS); try again, or set DATA_MIRROR" >&2; false; }; }
+scratch = mkdir -p $(@D) && part=$$(mktemp -d $@.XXXXXX) && trap 'rm -rf $$part' EXIT
+
+# $(call fetch,REPOSITORY,COMMIT,PATH): one file from GitHub, as the target.
+fetch = $(scratch) && curl -fsSL --retry 3 -o $$part/file $(FILES_URL)/$1/$2/$3 && $(verify) < $$part/file && mv $$part/file $@
+
+# $(call fetch_folder,REPOSITORY,COMMIT,PATH,NAMES): one folder from GitHub, as the target. GitHub may pack a commit
+# anew, so the checksum is of the files that match NAMES, end to end in the order of their paths.
+fetch_folder = $(scratch) && curl -fsSL --retry 3 -o $$part/archive $(ARCHIVES_URL)/$1/archive/$2.tar.gz \
+  && tar -xzf $$part/archive -C $$part && find $$part/*-$2/$3 -type f -name '$4' | LC_ALL=C sort | xargs cat | $(verify) \
+  && mv $$part/*-$2/$3 $@
 
 data/raw/spooky/train.csv:
 	$(call fetch,sugatagh/Spooky-Author-Identification,31ba3635ca3ae4246a732860daa85159b2bde4b7,Dataset/train.csv)
@@ -17,7 +29,7 @@ data/raw/reuters21578.tar.gz: | data/raw/reuters21578
 	tar -czf $@.$$$$ -C data/raw reuters21578 && mv $@.$$$$ $@
 
 data/raw/reuters21578:
-	$(call fetch_folder,amir-rahnama/topic-classification-reuters-21578,452b4c07a11c6d745bdba20e1d8820c3374f04d8,reuters-21578)
+	$(call fetch_folder,amir-rahnama/topic-classification-reuters-21578,452b4c07a11c6d745bdba20e1d8820c3374f04d8,reuters-21578,*.sgm)
 
 data/raw/enron_sample.tar.gz: | data/raw/enron_sample
 	tar -czf $@.$$$$ -C data/raw enron_sample && mv $@.$$$$ $@
@@ -26,7 +38,7 @@ data/raw/enron_sample:
 	$(call fetch_folder,aspends/lt2222-v23-a3,04ff90f72fe10507c4277510565a605568492795,enron_sample)
 
 data/raw/names:
-	$(call fetch_folder,spro/practical-pytorch,c520c52e68e945d88fff563dba1c028b6ec0197b,data/names)
+	$(call fetch_folder,spro/practical-pytorch,c520c52e68e945d88fff563dba1c028b6ec0197b,data/names,*.txt)
 
 data/raw/nana/%:
 	$(call fetch,jimmy927/name2nat,0a531c93fa59782ae8063616a3b6bf56b91bc4a9,nana/$*)

@@ -27,7 +27,7 @@ train.char-lstm = lstm --embedding 40 --units 250 --layers 2 --pooling last --hi
 
 include pipelines/rules.mk
 
-all: $(out)/examples.txt
+steps: $(out)/examples.txt
 
 $(out)/examples.txt: $(out)/report.html $(BIN)/quire-predict
 	$(BIN)/quire-predict $(out)/$(lastword $(models)).safetensors $(examples) > $@

@@ -27,7 +27,7 @@ include pipelines/rules.mk
 
 ifdef challenge
 final := $(lastword $(models))
-all: $(out)/ytest.txt
+steps: $(out)/ytest.txt
 
 $(out)/ytest.txt: $(out)/$(final).safetensors $(out)/.report.command $(BIN)/quire-predict
 	$(BIN)/quire-train $(train.$(final)) $(out)/$(final).features.parquet --seed $(seed) --refit -o $(out)/final.safetensors

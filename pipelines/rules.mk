@@ -15,9 +15,11 @@
 .DELETE_ON_ERROR:
 .SUFFIXES:
 .SECONDEXPANSION:
-.PHONY: all FORCE
+.PHONY: all steps FORCE
 
-HERE := $(dir $(lastword $(MAKEFILE_LIST)))
+HERE ?= $(dir $(lastword $(MAKEFILE_LIST)))
+HERE := $(HERE)
+ENTRY ?= $(firstword $(MAKEFILE_LIST))
 empty :=
 space := $(empty) $(empty)
 comma := ,
@@ -28,12 +30,21 @@ asked = $(if $(filter command,$(origin $1)),$(value $1))
 quote = '$(subst ','\'',$1)'
 
 BIN ?= $(HERE)../bin
+# A backslash keeps a space in the name for both make and the shell.
+override BIN := $(subst $(space),\$(space),$(subst \$(space),$(space),$(BIN)))
 out := $(or $(call asked,OUT),data/out/$(PIPELINE))
+out := $(if $(filter ~/%,$(out)),$(HOME)$(patsubst ~%,%,$(out)),$(if $(filter -%,$(out)),$(CURDIR)/)$(out))
 seed := $(or $(call asked,SEED),0)
 models := $(or $(subst $(comma),$(space),$(call asked,MODELS)),$(OFFERED))
 
 ifneq ($(words $(out)),1)
 $(error make cannot track a folder with a space in its path; choose another OUT=, or link to it)
+endif
+
+unfit := : ; % \# $$ * ? [ ] ( ) { } ' " \ & | < > = `
+unfit := $(strip $(foreach mark,$(unfit),$(findstring $(mark),$(out))))
+ifneq ($(unfit),)
+$(error make cannot track a folder with $(unfit) in its path; choose another OUT=, or link to it)
 endif
 
 featurize.auto ?= auto
@@ -76,7 +87,13 @@ endif
 remember = @mkdir -p $(@D); new=$$(printf '%s\n' $(call quote,$1); $2); \
   [ "$$new" = "$$(cat $@ 2>/dev/null)" ] || printf '%s\n' "$$new" > $@
 
-all: $(out)/report.html $(models:%=$(out)/%.metrics.json)
+# Two runs in one folder would leave a mixture of their results, so the second waits for the first.
+all:
+	@mkdir -p $(out)
+	@lock=; if [ -d $(out) ] && flock -n -E 0 $(out) true 2>/dev/null; then lock='flock $(out)'; fi; \
+	  $$lock $(MAKE) --no-print-directory -f $(ENTRY) steps
+
+steps: $(out)/report.html $(models:%=$(out)/%.metrics.json)
 	@:
 
 # Make cannot name a path with spaces, so a checksum of WATCHED stands in for it.
@@ -101,13 +118,13 @@ $(out)/%.split.parquet: $(out)/documents.parquet $(out)/.%.split.command $(BIN)/
 $(out)/.%.pair.command: FORCE
 	$(call remember,$(pair.$*) --seed $(seed))
 
-$(out)/%.pairs.parquet: $$(call split_of,$$*) $(out)/.%.pair.command $(BIN)/quire-pair
+$(out)/%.pairs.parquet: $$(call split_of,$$*) $(out)/.%.pair.command $$(BIN)/quire-pair
 	$(BIN)/quire-pair $< $(pair.$*) --seed $(seed) -o $@
 
 $(out)/.%.featurize.command: FORCE
 	$(call remember,$(featurize.$*) --seed $(seed),$(watched_vectors))
 
-$(out)/%.features.parquet $(out)/%.features.featurizer: $$(call split_of,$$*) $(out)/.%.featurize.command $(BIN)/quire-featurize
+$(out)/%.features.parquet $(out)/%.features.featurizer: $$(call split_of,$$*) $(out)/.%.featurize.command $$(BIN)/quire-featurize
 	$(BIN)/quire-featurize $(featurize.$*) $< --seed $(seed) $(memory) -o $(out)/$*.features.parquet
 
 $(out)/.%.train.command: FORCE
@@ -124,7 +141,7 @@ $(out)/%.safetensors: $(out)/%.features.parquet $(out)/%.features.featurizer \
     $(out)/.%.train.command $(BIN)/quire-train
 	$(BIN)/quire-train $(train.$*) $< --seed $(seed) $(memory) -o $@
 
-$(out)/%.predictions.parquet: $(out)/%.safetensors $$(call tested_on,$$*) $(BIN)/quire-predict
+$(out)/%.predictions.parquet: $(out)/%.safetensors $$(call tested_on,$$*) $$(BIN)/quire-predict
 	$(BIN)/quire-predict $< $(call tested_on,$*) -o $@
 
 $(out)/%.metrics.json: $(out)/%.predictions.parquet $(BIN)/quire-evaluate
@@ -142,5 +159,5 @@ $(out)/report.html: $(predictions) $(audited) $(out)/.report.command $(BIN)/quir
 # Naming every file keeps make from treating one that was deleted as a step that it may skip.
 made := $(foreach kind,features.parquet features.featurizer safetensors predictions.parquet,$(models:%=$(out)/%.$(kind))) \
   $(audited) $(filter-out $(out)/split.parquet,$(sort $(foreach model,$(models),$(call split_of,$(model)) $(call tested_on,$(model)))))
-all: $(out)/documents.parquet $(out)/split.parquet $(made)
+steps: $(out)/documents.parquet $(out)/split.parquet $(made)
 $(made): | $(foreach stage,split pair featurize train,$(foreach model,$(models),$(if $($(stage).$(model)),$(out)/.$(model).$(stage).command)))
