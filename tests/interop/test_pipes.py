@@ -89,6 +89,6 @@ def test_a_line_is_answered_before_the_next_is_sent(worker, outputs):
 @pytest.mark.parametrize("lost", [8, 1000], ids=["its end marker", "part of a batch"])
 def test_a_stream_that_is_cut_short_is_not_passed_on_as_whole(worker, outputs, tickets, lost):
     whole = stream_of(tickets)
-    with worker("predict", outputs.model, exit_code=65) as process:
+    with worker("predict", outputs.model, exit_code=74) as process:
         answers, _ = process.communicate(whole[:-lost])
     assert not answers.endswith(whole[-8:])

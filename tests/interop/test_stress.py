@@ -13,7 +13,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-WORDS = {"garden": "rose spade hedge seed lawn".split(), "kitchen": "whisk oven flour ladle café".split()}
+WORDS = {
+    "garden": ["rose", "spade", "hedge", "seed", "lawn"],
+    "kitchen": ["whisk", "oven", "flour", "ladle", "café"],
+}
 
 
 @pytest.fixture(autouse=True)
@@ -74,6 +77,8 @@ def test_a_worker_answers_bad_lines_and_goes_on(worker):
     assert ask(process, b'{"text": "rose",')["line"] == 1
     assert ask(process, b'\n{"text": "ros\xe9"}')["line"] == 3
     assert ask(process, b'{"text": "cut sho')["line"] == 4
+    assert ask(process, b"{")["line"] == 5
+    assert ask(process, b'{"text": "rose"} and more')["line"] == 6
     answer = ask(process, '{"text": "café", "late": {"a": [1]}, "size": NaN, "predicted": 1}'.encode())
     assert answer.pop("confidence") > 0.5
     assert answer == {

@@ -134,6 +134,43 @@ fn a_large_wrapped_array_streams() {
 }
 
 #[test]
+fn lists_without_quotes_and_paths_that_end_alike() {
+    assert_eq!(
+        labels("a.tsv", "text\tlabel\nx\t{oak,yew}\ny\t{elm}\n", ""),
+        json!([["oak", "yew"], ["elm"]])
+    );
+    assert_eq!(
+        labels("a.csv", "text,label\nx,[oak]\ny,[elm]\n", ""),
+        json!(["[oak]", "[elm]"])
+    );
+    let row = |oak, yew| json!({ "text": "x", "is": { "oak": { "value": oak }, "yew": { "value": yew } } });
+    let nested = json!({ "page": { "rows": [row(1, 0), row(0, 1)] }, "ok": true });
+    assert_eq!(
+        labels(
+            "a.json",
+            &nested.to_string(),
+            "--label is.oak.value --label is.yew.value"
+        ),
+        json!(["oak", "yew"])
+    );
+    let dir = Workdir::with(
+        "a.jsonl",
+        json_lines(&[json!({ "text": "x", "label": [[0, 1, "TREE"]] })]),
+    );
+    dir.refuses("ingest table a.jsonl -o d.parquet", 65, &["spans"]);
+}
+
+#[test]
+fn a_central_european_file_is_not_read_as_western() {
+    let line = b"Dzi\xeakuj\xea za przesy\xb3k\xea i prosz\xea o szybk\xb9 odpowied\x9f\n";
+    let dir = Workdir::with("a.csv", [&b"text\n"[..], line, line].concat());
+    assert_eq!(
+        dir.rows("ingest table a.csv")[0]["text"],
+        "Dziękuję za przesyłkę i proszę o szybką odpowiedź"
+    );
+}
+
+#[test]
 fn prodigy_labels_count_only_where_accepted() {
     let row = |answer| json!({ "text": answer, "label": "OAK", "_task_hash": 1, "answer": answer });
     assert_eq!(
@@ -248,6 +285,12 @@ fn a_takeout_keeps_what_gmail_labels_as_sent() {
 #[test]
 fn a_mails_body_is_what_was_typed() {
     for (part, typed) in [
+        (
+            "text/html\n\n<div class=gmail_quote><blockquote>Why?</blockquote><div><b>Just</b> \
+             <s>so</s>.</div></div>",
+            "Just so.",
+        ),
+        ("text/plain; name=msg.txt\n\nAll there is\n", "All there is"),
         (
             "text/html\n\n<div>One</div><div>two</div><blockquote>Theirs</blockquote>",
             "One\ntwo",

@@ -144,8 +144,10 @@ fn guess(bytes: &[u8], last: bool) -> &'static Encoding {
         .min(Encoding::ascii_valid_up_to(bytes) + EVIDENCE_BYTES)];
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(evidence, last && evidence.len() == bytes.len());
-    // The domain is the library's tie-break: on scant evidence, 0xA3 is £ and not Ł.
-    detector.guess(Some(b"uk"), Utf8Detection::Deny)
+    // The library takes a domain as its prior. Without one, a lone £ is Ł; with one, Polish is
+    // never chosen.
+    let is_scant = evidence.iter().filter(|byte| !byte.is_ascii()).count() < 8;
+    detector.guess(is_scant.then_some(b"uk"), Utf8Detection::Deny)
 }
 
 /// A whole file as text, or why it is none.

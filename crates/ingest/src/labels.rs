@@ -10,9 +10,9 @@ use quire_text::normalize::composed;
 use serde_json::Value;
 
 /// What a spreadsheet shows, and saves as CSV, where a formula failed.
-const FORMULA_ERRORS: [&str; 9] = [
-    "#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!",
-];
+const FORMULA_ERRORS: &str = "#N/A #VALUE! #REF! #DIV/0! #NAME? #NUM! #NULL! #SPILL! #CALC! \
+                              #ERROR! #NV #WERT! #BEZUG! #ZAHL! #VALEUR! #NOM? #N/D #¡VALOR! \
+                              #¡REF! #N/B";
 
 /// A label as it is stored, or nothing where the cell holds none.
 pub(crate) fn name(cell: &str) -> Option<Cow<'_, str>> {
@@ -23,7 +23,7 @@ pub(crate) fn name(cell: &str) -> Option<Cow<'_, str>> {
             .parse::<i64>()
             .is_ok_and(|number| number.to_string() == *digits)
     });
-    let is_error = cell.starts_with('#') && FORMULA_ERRORS.contains(&cell);
+    let is_error = cell.starts_with('#') && FORMULA_ERRORS.split(' ').any(|error| error == cell);
     (!cell.is_empty() && !is_error).then(|| composed(whole.unwrap_or(cell)))
 }
 
@@ -62,6 +62,14 @@ pub(crate) fn multi_hot(value: &Value) -> Option<Vec<bool>> {
     value.as_array()?.iter().map(is_set).collect()
 }
 
+/// A start, an end and a name, as doccano and spaCy mark an entity.
+fn is_span(value: &Value) -> bool {
+    matches!(
+        value.as_array().map(Vec::as_slice),
+        Some([Value::Number(_), Value::Number(_), Value::String(_)])
+    )
+}
+
 /// Adds the labels of a list, of Label Studio's `choices`, or of a map from each class to whether
 /// it holds, as spaCy's `cats` is.
 pub(crate) fn gather(
@@ -78,22 +86,34 @@ pub(crate) fn gather(
     };
     match value {
         Value::Null => {}
-        Value::String(cell) => match crate::literal::parse(cell).filter(Value::is_object) {
-            Some(object) => gather(&object, separator, labels)?,
-            None => labels.extend(
-                split(cell, separator)
-                    .into_iter()
-                    .flatten()
-                    .map(String::from),
-            ),
-        },
+        _ if is_span(value) => {
+            return Err(Error::data(format!(
+                "it holds spans of the text, such as {}",
+                excerpt(&value.to_string(), 80)
+            ))
+            .hint("Quire labels whole texts; export the project as a classification"));
+        }
+        Value::String(cell) => {
+            match crate::literal::parse(cell).filter(|inner| inner.is_object() || is_span(inner)) {
+                Some(inner) => gather(&inner, separator, labels)?,
+                None => labels.extend(
+                    split(cell, separator)
+                        .into_iter()
+                        .flatten()
+                        .map(String::from),
+                ),
+            }
+        }
         Value::Array(items) => items
             .iter()
             .try_for_each(|item| gather(item, separator, labels))?,
         Value::Object(entries) if entries.contains_key("choices") => {
             gather(&entries["choices"], separator, labels)?
         }
-        Value::Object(entries) if entries.values().all(|value| holds(value).is_some()) => {
+        Value::Object(entries)
+            if !entries.contains_key("id")
+                && entries.values().all(|value| holds(value).is_some()) =>
+        {
             let held = entries
                 .iter()
                 .filter(|(_, value)| holds(value) == Some(true));

@@ -7,6 +7,9 @@ const DEEPEST: usize = 32;
 /// Nothing for a cell that is anything else, such as `[none yet]`.
 pub(crate) fn parse(cell: &str) -> Option<Value> {
     let cell = cell.trim();
+    if cell == "set()" {
+        return Some(Value::Array(Vec::new()));
+    }
     if !cell.starts_with(['[', '{']) && !cell.starts_with("('") {
         return None;
     }
@@ -14,6 +17,28 @@ pub(crate) fn parse(cell: &str) -> Option<Value> {
         let mut python = Python(cell);
         python.value(DEEPEST).filter(|_| python.0.is_empty())
     })
+}
+
+/// What commas separate inside brackets or braces, outside double quotes.
+pub(crate) fn bare_items(cell: &str) -> Option<Vec<&str>> {
+    let inside = |(opening, closing)| cell.trim().strip_prefix(opening)?.strip_suffix(closing);
+    let items = [('[', ']'), ('{', '}')].into_iter().find_map(inside)?;
+    Some(
+        comma_separated(items)
+            .filter(|item| !item.is_empty())
+            .collect(),
+    )
+}
+
+pub(crate) fn comma_separated(items: &str) -> impl Iterator<Item = &str> {
+    let mut is_quoted = false;
+    let separates = move |c: char| {
+        is_quoted ^= c == '"';
+        c == ',' && !is_quoted
+    };
+    items
+        .split(separates)
+        .map(|item| item.trim().trim_matches('"'))
 }
 
 /// What is left to read.
@@ -28,6 +53,11 @@ impl Python<'_> {
     fn value(&mut self, depth: usize) -> Option<Value> {
         if let Some(quote) = ['\'', '"'].into_iter().find(|&quote| self.eat(quote)) {
             return self.string(quote).map(Value::String);
+        }
+        // NumPy 2 prints a scalar with its type, as in `np.str_('a')`.
+        if let Some(typed) = self.0.trim_start().strip_prefix("np.") {
+            self.0 = typed.split_once('(')?.1;
+            return self.value(depth.checked_sub(1)?).filter(|_| self.eat(')'));
         }
         let brackets = [('[', ']'), ('(', ')'), ('{', '}')];
         match brackets.into_iter().find(|pair| self.eat(pair.0)) {
@@ -104,6 +134,8 @@ mod tests {
             ("['a' 'b']", json!(["a", "b"])),
             ("[0. 1. 0.]", json!([0, 1, 0])),
             ("('a',)", json!(["a"])),
+            ("[np.str_('a'), np.int64(2)]", json!(["a", 2])),
+            ("set()", json!([])),
             ("{'a', 'b'}", json!(["a", "b"])),
             ("{'a': True, 'b': None}", json!({ "a": true, "b": null })),
         ] {

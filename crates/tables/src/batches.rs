@@ -21,7 +21,8 @@ pub fn cut_by_text(batches: Batches, budget: usize, row_cost: usize) -> Batches 
                         .map(|lengths| lengths[row] as usize)
                         .sum::<usize>()
             };
-            // Each column of each row group has a fixed cost, which few rows of many columns would multiply.
+            // Each column of each row group has a fixed cost, which few rows of many columns would
+            // multiply.
             let budget = budget.max(batch.num_columns() << 10);
             let pieces = cut_by_cost(batch.num_rows(), budget, cost).into_iter();
             pieces

@@ -2,16 +2,14 @@
 
 use std::borrow::Cow;
 
-use html2text::render::TrivialDecorator;
 use mail_parser::decoders::base64::base64_decode;
 use mail_parser::decoders::quoted_printable::quoted_printable_decode;
 use mail_parser::{Encoding, Message, MessagePart, MimeHeaders};
 
 use crate::{TextEncoding, decode};
 
-/// How mail programs mark quotations and signatures in HTML.
-const NOT_THE_AUTHORS: &str = "blockquote, .gmail_quote, .gmail_signature, .yahoo_quoted, \
-                               .protonmail_quote, .moz-cite-prefix, .moz-signature, \
+/// How mail programs mark signatures, and included mail that is not in a `blockquote`.
+const NOT_THE_AUTHORS: &str = "img, #Signature, .gmail_signature, .moz-signature, .yahoo_quoted, \
                                .moz-forward-container { display: none; }";
 /// Wide enough that a paragraph stays one line.
 const HTML_WIDTH: usize = 100_000;
@@ -19,7 +17,7 @@ const HTML_WIDTH: usize = 100_000;
 pub(super) fn text<'a>(mail: &'a Message, encoding: Option<TextEncoding>) -> Cow<'a, str> {
     // A file that is shown in line has a name, and the body has none.
     let is_body = |part: &&MessagePart| {
-        part.attachment_name().is_none()
+        (part.attachment_name().is_none() || mail.parts.len() == 1)
             && part
                 .text_contents()
                 .is_some_and(|text| !text.trim().is_empty())
@@ -69,12 +67,26 @@ fn undeclared(
     decode::to_text(&bytes, encoding).ok().map(Cow::into_owned)
 }
 
+/// A `blockquote` becomes lines after `>`, so that replies between them are kept as in plain text.
 fn from_html(html: &str) -> Result<String, html2text::Error> {
-    html2text::config::with_decorator(TrivialDecorator::new())
-        .add_agent_css(NOT_THE_AUTHORS)?
+    let quotation = ["gmail_quote", "type=\"cite\""]
+        .iter()
+        .filter_map(|mark| html.find(mark))
+        .min();
+    let (own, rest) = html.split_at(quotation.unwrap_or(html.len()));
+    // Gmail's button to indent makes a `blockquote` too.
+    let own = own.replace("<blockquote style=\"margin:0 0 0 40px", "<div style=\"");
+    let unmarked = if rest.contains("<blockquote") {
+        ""
+    } else {
+        "div.gmail_quote { display: none; }"
+    };
+    html2text::config::rich()
+        .add_agent_css(&[NOT_THE_AUTHORS, unmarked].concat())?
+        .unicode_strikeout(false)
         .raw_mode(true)
         .allow_width_overflow()
-        .string_from_read(html.as_bytes(), HTML_WIDTH)
+        .string_from_read((own + rest).as_bytes(), HTML_WIDTH)
 }
 
 /// Joins the lines that a mail program broke, as RFC 3676 gives.

@@ -100,13 +100,10 @@ fn is_index(name: &str) -> bool {
 
 /// Whether Gmail's labels mark a mail as sent. `named` is the user's word for that.
 pub(super) fn has_sent_label(labels: &str, named: Option<&str>) -> bool {
-    labels
-        .split(',')
-        .map(|label| label.trim().trim_matches('"'))
-        .any(|label| match named {
-            Some(named) if folded(label) == folded(named) => true,
-            _ => is_named(label, &SENT) && is_standard_folder(label),
-        })
+    crate::literal::comma_separated(labels).any(|label| match named {
+        Some(named) if folded(label) == folded(named) => true,
+        _ => is_named(label, &SENT) && is_standard_folder(label),
+    })
 }
 
 pub(super) fn list(path: &Path, job: &Job) -> Result<Vec<Mailbox>> {

@@ -122,7 +122,12 @@ fn parse(
         || member.place.clone(),
         |number| Place::Row(member.place.to_string().into(), number),
     );
-    let bytes = with_indented_headers(bytes);
+    // Old Macs end lines with a bare carriage return.
+    let line_feeds = |byte: &u8| if *byte == b'\r' { b'\n' } else { *byte };
+    let mended = memchr::memchr(b'\n', bytes)
+        .is_none()
+        .then(|| Vec::from_iter(bytes.iter().map(line_feeds)));
+    let bytes = with_indented_headers(mended.as_deref().unwrap_or(bytes));
     let is_mail = |mail: &mail_parser::Message| {
         mail.from().is_some() || mail.date().is_some() || mail.subject().is_some()
     };

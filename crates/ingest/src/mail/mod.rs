@@ -110,7 +110,7 @@ fn read(
             .iter()
             .filter_map(|message| message.gmail_labels.as_deref()),
     );
-    if labelled.len() == author.messages.len().max(1)
+    if 2 * labelled.len() > author.messages.len()
         && !labelled
             .iter()
             .any(|labels| mailbox::has_sent_label(labels, sent_label))
@@ -126,8 +126,17 @@ fn read(
         ))
         .hint("Gmail translates that label; name it with --sent-label"));
     }
+    // In a Takeout, a mail that has no label at all was received and archived.
+    let labelled = author
+        .messages
+        .iter()
+        .filter(|message| message.gmail_labels.is_some());
+    let takeouts = BTreeSet::from_iter(labelled.map(|message| message.path.clone()));
     author.leave_out(|message| {
-        let labels = message.gmail_labels.as_deref()?;
+        let labels = message
+            .gmail_labels
+            .as_deref()
+            .or(takeouts.contains(&message.path).then_some(""))?;
         (!mailbox::has_sent_label(labels, sent_label)).then_some("not labelled as sent")
     });
     Ok(author)

@@ -84,8 +84,17 @@ fn follow(value: Value, keys: &[String]) -> Option<Value> {
         return Some(value);
     };
     match value {
-        // Label Studio keeps the ticks of a task that was skipped.
-        Value::Object(entries) if entries.get("was_cancelled") == Some(&Value::Bool(true)) => None,
+        // Label Studio keeps the ticks of a task that was skipped, and Argilla those of one that
+        // was discarded.
+        Value::Object(entries)
+            if entries.get("was_cancelled") == Some(&Value::Bool(true))
+                || key == "value"
+                    && entries
+                        .get("status")
+                        .is_some_and(|status| status == "discarded") =>
+        {
+            None
+        }
         Value::Object(mut entries) => {
             let exact = entries.remove(key);
             let in_any_case = || {

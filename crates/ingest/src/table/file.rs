@@ -9,6 +9,7 @@ use quire_core::{Error, IoContext, Result};
 use quire_tables::{ArrowStream, Batches, Job, Metadata, Table, columns, files};
 
 use super::delimited::Delimited;
+use super::flags::Carried;
 use super::header::{Header, Wanted};
 use super::json::{self, Json};
 use super::workbook::Sheet;
@@ -127,7 +128,15 @@ impl TableFile {
             )));
         }
 
-        let is_json = input.has_extension(&["json", "jsonl", "ndjson"]) || json::opens(opening);
+        // A worker's first line may be cut short, or empty.
+        let is_json = input.has_extension(&["json", "jsonl", "ndjson"])
+            || json::opens(opening)
+            || piped
+                && wanted.carried == Carried::Records
+                && matches!(
+                    opening.trim_ascii(),
+                    b"{" | [b'{', b'\n' | b'\r' | b'}', ..]
+                );
         let encoding = wanted.encoding.or(is_json.then_some(TextEncoding::UTF_8));
         let mut window = Window::over(bytes, path, &input.name, encoding, job);
         window.fill_first_line()?;

@@ -76,7 +76,8 @@ impl TableFile {
     }
 
     pub fn missing(&self, column: &str, flag: &str) -> Error {
-        let names = columns::names(&self.schema);
+        let mut names = columns::names(&self.schema);
+        names.retain(|&name| name != super::json::RECORD);
         let cure = match closest(column, names.iter().copied()) {
             Some(meant) if meant.contains(' ') => format!("did you mean --{flag} \"{meant}\"?"),
             Some(meant) => format!("did you mean --{flag} {meant}?"),
@@ -95,9 +96,18 @@ impl TableFile {
     pub(super) fn class_names(&self, path: &FieldPath) -> Option<Vec<String>> {
         let description: Value = serde_json::from_str(self.huggingface.as_ref()?).ok()?;
         let column = &description["info"]["features"][self.schema.field(path.column).name()];
-        let feature = path.keys.iter().fold(column, |feature, key| &feature[key]);
-        [feature, &feature["feature"], &feature[0]]
-            .into_iter()
-            .find_map(|feature| serde_json::from_value(feature["names"].clone()).ok())
+        let feature = path
+            .keys
+            .iter()
+            .fold(column, |feature, key| &element(feature)[key]);
+        serde_json::from_value(element(feature)["names"].clone()).ok()
     }
+}
+
+/// A list's feature is that of its elements.
+fn element(feature: &Value) -> &Value {
+    feature
+        .get("feature")
+        .or(feature.get(0))
+        .map_or(feature, element)
 }

@@ -52,6 +52,16 @@ pub struct LayoutFlags {
     pub sheet: Option<String>,
 }
 
+/// What a reader of JSON needs of the values that it does not read itself.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Carried {
+    Typed,
+    /// Only their spelling, so that in a pipe a key's type may change from row to row.
+    Spelled,
+    /// Each whole object too, in the column [`RECORD`](super::RECORD).
+    Records,
+}
+
 fn delimiter(spelled: &str) -> Result<char, &'static str> {
     match spelled.as_bytes() {
         b"tab" | br"\t" => Ok('\t'),

@@ -8,8 +8,7 @@ use quire_core::{Context, Error, Result, SourceColumns};
 use quire_tables::columns;
 use quire_tables::formula::unguarded;
 
-use super::flags::{ColumnFlags, LayoutFlags};
-use super::json::Carried;
+use super::flags::{Carried, ColumnFlags, LayoutFlags};
 use crate::TextEncoding;
 use crate::limits::{MAX_COLUMNS, too_wide};
 
@@ -302,16 +301,14 @@ impl Header {
         let ends_in_text = names
             .last()
             .is_some_and(|name| named && wanted.is_text(count - 1, name));
-        // Qualtrics writes each question's wording under the names, and then an object for each.
-        let is_import_ids = |row: &Cells| {
-            row.first()
-                .is_some_and(|cell| cell.starts_with("{\"ImportId\""))
-        };
-        let import_ids = rows[top..].iter().take(3).position(is_import_ids);
         Ok(Self {
             names,
             repeats,
-            description_rows: import_ids.filter(|_| named).unwrap_or(0),
+            description_rows: if named {
+                description_rows(&rows[top..])
+            } else {
+                0
+            },
             spill: if ends_in_text {
                 rows[top].len() - count
             } else {
@@ -338,6 +335,27 @@ impl Header {
             |(cell, name): (S, &String)| cell.as_ref().trim_start_matches('\u{feff}') == name;
         self.named && self.names.len() > 1 && row.zip(&self.cells).all(same)
     }
+}
+
+/// Qualtrics writes each question's wording under the names and then, in CSV, an object for each.
+fn description_rows(rows: &[Cells]) -> usize {
+    let is_import_ids = |row: &Cells| {
+        row.first()
+            .is_some_and(|cell| cell.starts_with('{') && cell.get(2..10) == Some("ImportId"))
+    };
+    let is_described = |(name, wording): (&String, &String)| {
+        matches!(
+            (name.as_str(), wording.as_str()),
+            ("StartDate", "Start Date") | ("ResponseId", "Response ID")
+        )
+    };
+    let has_wording = rows
+        .get(1)
+        .is_some_and(|below| rows[0].iter().zip(below).any(is_described));
+    rows.iter()
+        .take(3)
+        .position(is_import_ids)
+        .unwrap_or(has_wording.into())
 }
 
 /// Numbers repeated names. One that is wanted without having been asked for is ambiguous.

@@ -12,6 +12,7 @@ use quire_tables::columns;
 use rayon::prelude::*;
 use serde_json::value::RawValue;
 
+use super::flags::Carried;
 use super::header::Wanted;
 use super::json_objects::{CURE, Key, Scan, Within, null_for_nan, scan};
 use super::json_wrapper;
@@ -25,16 +26,6 @@ pub(super) fn opens(start: &[u8]) -> bool {
         [marks.next(), marks.next()],
         [Some(b'{'), Some(b'"')] | [Some(b'['), Some(b'{')]
     )
-}
-
-/// What a reader needs of the values that it does not read itself.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Carried {
-    Typed,
-    /// Only their spelling, so that in a pipe a key's type may change from row to row.
-    Spelled,
-    /// Each whole object too, in the column [`RECORD`].
-    Records,
 }
 
 /// No key of a user's is spelled so.
@@ -63,7 +54,7 @@ impl Json {
         let (mut types, first_bad) = if window.is_piped() {
             first_types(window, within, wanted)?
         } else {
-            json.all_types(window, within)?
+            json.all_types(window, within, wanted)?
         };
         if wanted.carried == Carried::Records && !types.is_empty() {
             types.insert(RECORD.into(), DataType::Utf8);
@@ -89,6 +80,7 @@ impl Json {
         &mut self,
         window: &mut Window,
         mut within: Within,
+        wanted: &Wanted,
     ) -> Result<(Types, Option<Error>)> {
         let (mut types, mut first_bad) = (Types::new(), None);
         loop {
@@ -97,17 +89,30 @@ impl Json {
             if types.len() > MAX_COLUMNS {
                 return Err(too_wide(window.place()));
             }
+            let hides_rows = |(Key(key), value): &(Key, &RawValue)| {
+                wanted.is_text_key(key)
+                    && value.get().starts_with(['{', '['])
+                    && value
+                        .get()
+                        .split_whitespace()
+                        .collect::<String>()
+                        .contains("[{")
+            };
             let is_nested = |value: &&RawValue| value.get().starts_with(['{', '[']);
             if let [(line, only)] = scan.objects.as_slice()
                 && window.ended
-                && within == Within::Lines
-                && only.0.iter().map(|entry| &entry.1).all(is_nested)
+                && within.is_bare()
+                && (only.0.iter().map(|entry| &entry.1).all(is_nested)
+                    || only.0.iter().any(hides_rows))
             {
                 return Err(Error::data(format!(
                     "{}: the file is one object of columns or lists, not rows",
                     window.place().lines_on(*line)
                 ))
-                .hint("write an array of objects; in pandas, to_json(orient=\"records\")"));
+                .hint(
+                    "name the columns as a row has them, or write an array of objects; in pandas, \
+                     to_json(orient=\"records\")",
+                ));
             }
             first_bad = first_bad.or(scan.set_aside.first().and_then(SetAside::error));
             let (length, lines) = (scan.length, scan.lines);
@@ -220,7 +225,10 @@ fn first_types(
         scan.objects.truncate(1);
         note_types(&scan, &mut types, &mut Vec::new());
         let first_bad = scan.set_aside.first().and_then(SetAside::error);
-        if types.is_empty() && first_bad.is_some() && wanted.carried == Carried::Records {
+        if types.is_empty()
+            && (first_bad.is_some() || !scan.objects.is_empty())
+            && wanted.carried == Carried::Records
+        {
             types.extend(
                 wanted
                     .text_keys()

@@ -88,12 +88,20 @@ impl<'de> serde::de::Visitor<'de> for Object<'de> {
 pub(super) enum Within {
     Unknown,
     Lines,
+    /// Objects one after another, of which some have taken several lines.
+    Spread,
     Array,
     ClosedArray,
     /// Before, inside and after the array of an object that wraps the rows.
     Wrapper,
     WrappedArray,
     ClosedWrapper,
+}
+
+impl Within {
+    pub fn is_bare(self) -> bool {
+        matches!(self, Self::Lines | Self::Spread)
+    }
 }
 
 /// What follows the bytes in view.
@@ -144,7 +152,7 @@ pub(super) fn scan<'a>(window: &'a Window, within: &mut Within) -> Result<Scan<'
         )
         .collect();
     cuts.dedup();
-    if cuts.len() == 1 || !matches!(*within, Within::Unknown | Within::Lines) {
+    if cuts.len() == 1 || !matches!(*within, Within::Unknown | Within::Lines | Within::Spread) {
         return whole(within);
     }
     let piece = |index: usize| {
@@ -160,7 +168,7 @@ pub(super) fn scan<'a>(window: &'a Window, within: &mut Within) -> Result<Scan<'
             &mut within,
         )
         .ok()?;
-        (within == Within::Lines
+        (within.is_bare()
             && scan.set_aside.is_empty()
             && (end.is_none() || scan.length == piece.len()))
         .then_some(scan)
@@ -172,7 +180,9 @@ pub(super) fn scan<'a>(window: &'a Window, within: &mut Within) -> Result<Scan<'
     else {
         return whole(within);
     };
-    *within = Within::Lines;
+    if *within == Within::Unknown {
+        *within = Within::Lines;
+    }
     let mut all = Scan {
         objects: Vec::new(),
         set_aside: Vec::new(),
@@ -226,7 +236,7 @@ fn scan_piece<'a>(
             // Values that were out of view when the rows were chosen, and large enough to be more
             // rows.
             (Some(_), Within::ClosedWrapper) if rest.len() > PIECE_BYTES => {
-                return Err(super::json_wrapper::several(place()));
+                return Err(several_lists(place()));
             }
             (Some(_), Within::ClosedWrapper) => rest.len(),
             (Some(b'\r'), _) if rest.len() == 1 && !ended => return Ok(scan),
@@ -247,8 +257,29 @@ fn scan_piece<'a>(
                     *within
                 };
                 let mut values = serde_json::Deserializer::from_slice(rest).into_iter::<Object>();
-                match values.next() {
+                let first = values.next();
+                // One line gets one answer, so anything but another object after it spoils the
+                // whole.
+                let after = rest[values.byte_offset()..]
+                    .iter()
+                    .find(|byte| !b" \t,".contains(byte));
+                let is_spoiled =
+                    *within == Within::Lines && after.is_some_and(|byte| !b"\r\n{".contains(byte));
+                let spoil = |object| {
+                    if is_spoiled {
+                        Err(serde::de::Error::custom("more follows it on the line"))
+                    } else {
+                        Ok(object)
+                    }
+                };
+                match first.map(|object| object.and_then(spoil)) {
                     Some(Ok(object)) => {
+                        if more == More::Pipe
+                            && *within == Within::Lines
+                            && rest[..values.byte_offset()].contains(&b'\n')
+                        {
+                            *within = Within::Spread;
+                        }
                         scan.objects.push((line, object));
                         values.byte_offset()
                     }
@@ -262,7 +293,12 @@ fn scan_piece<'a>(
                         // A record that is spread over lines ends where the next begins, and no
                         // object inside it is a row.
                         let spread = |end: usize| {
-                            *within == Within::Lines && rest[..end].trim_ascii() == b"{"
+                            // On a pipe of single lines, a lone brace with nothing after it is cut
+                            // short.
+                            let is_awaited = more == More::Pipe
+                                && *within == Within::Lines
+                                && rest.trim_ascii() == b"{";
+                            within.is_bare() && rest[..end].trim_ascii() == b"{" && !is_awaited
                         };
                         let next = || {
                             memchr::memchr_iter(b'{', rest)
@@ -277,7 +313,7 @@ fn scan_piece<'a>(
                         let bad = invalid(&cause, place(), &rest[..end]);
                         match bad
                             .error()
-                            .filter(|_| *within != Within::Lines && *within != Within::ClosedArray)
+                            .filter(|_| !within.is_bare() && *within != Within::ClosedArray)
                         {
                             // An array has no line at which to pick up again.
                             Some(error) => return Err(error),
@@ -292,6 +328,13 @@ fn scan_piece<'a>(
         scan.lines += count_lines(&rest[..length]);
         scan.length += length;
     }
+}
+
+pub(super) fn several_lists(place: impl std::fmt::Display) -> Error {
+    Error::data(format!(
+        "{place}: the file's object holds several lists of rows"
+    ))
+    .hint("save each as a file of its own, as `jq .train` does")
 }
 
 fn invalid(cause: &serde_json::Error, place: Place, line: &[u8]) -> SetAside {

@@ -21,6 +21,8 @@ pub(super) struct LabelColumns {
     pub paths: Vec<FieldPath>,
     layout: Layout,
     separator: Option<String>,
+    /// Whether brackets make a list even of words without quotes.
+    bare: bool,
     /// Prodigy's `answer`, without whose `accept` a label was only asked about.
     verdict: Option<FieldPath>,
     /// Whether they become `labels`.
@@ -47,7 +49,9 @@ impl LabelColumns {
         let (sample, first) = (file.sample()?, &paths[0]);
         let field = file.schema.field(first.column);
         let is_plain = paths.len() == 1 && first.keys.is_empty() && !field.data_type().is_nested();
+        let bare = is_plain && !file.is_ours() && are_bare_lists(&first.strings(&sample)?);
         let holds_lists = !is_plain
+            || bare
             || file.holds_objects(first.column)
             || any_list(&first.strings(&sample)?).is_some();
         let layout = if flags.label.len() > 1 {
@@ -55,20 +59,13 @@ impl LabelColumns {
                 .iter()
                 .map(|path| path.strings(&sample))
                 .collect::<Result<Vec<_>>>()?;
-            let name = |path: &FieldPath| {
-                path.keys
-                    .last()
-                    .unwrap_or(file.schema.field(path.column).name())
-                    .trim()
-                    .to_owned()
-            };
             let says_no = cells
                 .iter()
                 .flatten()
                 .flatten()
                 .any(|cell| labels::yes_or_no(cell) == Some(false));
             Layout::YesOrNo {
-                classes: paths.iter().map(name).collect(),
+                classes: class_of_each(file, &paths),
                 blank_is_no: !says_no,
             }
         } else if !flags.classes.is_empty() {
@@ -97,6 +94,7 @@ impl LabelColumns {
             verdict: verdict(file)?.filter(|verdict| !paths.contains(verdict)),
             layout,
             paths,
+            bare,
         })
     }
 
@@ -130,8 +128,13 @@ impl LabelColumns {
         let mut rows: Vec<Known> = vec![None; batch.num_rows()];
         for (place, path) in self.paths.iter().enumerate() {
             for (row, value) in rows.iter_mut().zip(path.values(batch)?) {
+                let items = value
+                    .as_str()
+                    .filter(|_| self.bare)
+                    .and_then(literal::bare_items)
+                    .map(Value::from);
                 let found = self
-                    .labels_in(&value, place)
+                    .labels_in(items.as_ref().unwrap_or(&value), place)
                     .map_err(|error| error.within(path.place(batch)))?;
                 if let Some(found) = found {
                     row.get_or_insert_default().extend(found);
@@ -224,6 +227,46 @@ impl LabelColumns {
     }
 }
 
+/// The last part of each path in which they all differ, as `toxic` in `votes.toxic.value`.
+fn class_of_each(file: &TableFile, paths: &[FieldPath]) -> Vec<String> {
+    let column = |path: &FieldPath| file.schema.field(path.column).name();
+    let from_end = |place: usize| {
+        let part = |path: &FieldPath| {
+            Some(
+                path.keys
+                    .iter()
+                    .rev()
+                    .chain([column(path)])
+                    .nth(place)?
+                    .trim()
+                    .to_owned(),
+            )
+        };
+        paths.iter().map(part).collect::<Option<IndexSet<_>>>()
+    };
+    let distinct = (0..)
+        .map_while(from_end)
+        .find(|parts| parts.len() == paths.len());
+    distinct.map_or_else(
+        || paths.iter().map(|path| path.name(column(path))).collect(),
+        Vec::from_iter,
+    )
+}
+
+/// Whether the cells are lists of words without quotes, as Postgres prints `{a,b}`.
+fn are_bare_lists(cells: &StringArray) -> bool {
+    let filled = || {
+        cells
+            .iter()
+            .flatten()
+            .filter(|cell| !cell.trim().is_empty())
+    };
+    filled().all(|cell| literal::bare_items(cell).is_some())
+        && filled()
+            .filter_map(literal::bare_items)
+            .any(|items| items.len() != 1)
+}
+
 fn any_list(cells: &StringArray) -> Option<&str> {
     let brackets = |byte: &u8| matches!(byte, b'[' | b'{' | b'(');
     if cells.is_empty() || !cells.value_data().iter().any(brackets) {
@@ -262,7 +305,8 @@ pub(super) fn verdict(file: &TableFile) -> Result<Option<FieldPath>> {
             .iter()
             .any(|verdict| value == verdict)
     };
-    let values = answer.values(&file.sample()?)?;
+    let mut values = answer.values(&file.sample()?)?;
+    values.retain(|value| !value.is_null());
     let is_prodigy = file.find("_task_hash").is_some() && !file.is_ours()
         || file.is_json() && !values.is_empty() && values.iter().all(is_verdict);
     Ok(is_prodigy.then_some(answer))

@@ -105,9 +105,9 @@ impl Mapping {
         }
         if paths.is_empty() {
             let choices = label_columns::verdict(file)?.map(|_| "accept");
-            let mut obvious = [LABEL, LABELS]
+            let mut obvious = choices
                 .into_iter()
-                .chain(choices)
+                .chain([LABEL, LABELS])
                 .map(|name| file.locate(name));
             paths = obvious
                 .find(|paths| paths.first().is_some_and(|path| !self.text.contains(path)))

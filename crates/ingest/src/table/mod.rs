@@ -22,10 +22,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use file::TableFile;
-pub use flags::{ColumnFlags, LayoutFlags};
+pub use flags::{Carried, ColumnFlags, LayoutFlags};
 pub use header::Wanted;
 pub(crate) use header::folded;
-pub use json::{Carried, RECORD};
+pub use json::RECORD;
 pub use mapping::Mapping;
 use quire_core::{Error, Result};
 use quire_tables::{Job, columns};

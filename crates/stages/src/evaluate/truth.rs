@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use arrow_array::RecordBatch;
+use arrow_array::cast::AsArray;
 use quire_core::wording::counted;
 use quire_core::{Error, Labels, Result};
 use quire_ingest::table::{ColumnFlags, Input, LayoutFlags, Mapping, TableFile, Wanted};
@@ -25,6 +26,10 @@ pub(crate) struct Settings {
     /// What separates several labels in one cell of those files [default: as in training]
     #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     label_separator: Option<String>,
+    /// The names of the positions, where those labels are vectors of zeros and ones [default: as
+    /// in training]
+    #[arg(long, value_name = "A,B,C", value_delimiter = ',')]
+    classes: Vec<String>,
     /// The id column of --truth [default: the one that training read, or id]
     #[arg(long, value_name = "COLUMN", requires = "truth")]
     id: Option<String>,
@@ -36,6 +41,7 @@ impl Settings {
     fn flags(&self) -> ColumnFlags {
         ColumnFlags {
             label: self.label.clone(),
+            classes: self.classes.clone(),
             label_separator: self.label_separator.clone(),
             id: self.id.clone(),
             ..ColumnFlags::default()
@@ -46,6 +52,7 @@ impl Settings {
     pub fn read_flat(&self, path: &Path, job: &Job) -> Result<Table> {
         let answers = ColumnFlags {
             label: vec![PREDICTED.into()],
+            classes: Vec::new(),
             ..self.flags()
         };
         let wanted = Wanted::labelled(&answers, &Default::default(), &self.layout);
@@ -78,11 +85,24 @@ impl Settings {
                 ..answers
             },
         )?;
+        let is_csv = !file.is_json();
         let reshape = move |batch: RecordBatch| {
-            let predicted = answers
-                .ours(&batch)?
-                .pop()
-                .map(|(_, column)| (PREDICTED, column));
+            let predicted =
+                answers
+                    .ours(&batch)?
+                    .pop()
+                    .map(|(_, column)| match column.as_list_opt::<i32>() {
+                        // In CSV, no label looks like no answer. Leaving such rows out would
+                        // flatter the model.
+                        Some(lists) if is_csv => (
+                            PREDICTED,
+                            columns::list(
+                                lists.offsets().clone(),
+                                lists.values().as_string::<i32>().clone(),
+                            ),
+                        ),
+                        _ => (PREDICTED, column),
+                    });
             let ours = Vec::from_iter(truth.ours(&batch)?.into_iter().chain(predicted));
             // A table has `label` or `labels`, and never both.
             let names = columns::names(batch.schema_ref());
@@ -98,6 +118,26 @@ impl Settings {
         let schema = reshape(RecordBatch::new_empty(file.schema.clone()))?.schema();
         let batches = Box::new(file.rows()?.map(move |rows| reshape(rows?.all_good()?)));
         let table = Table::of_batches(path, &schema, Default::default(), batches, job)?;
+        if self.truth.is_none() {
+            let (truth, answers) = (
+                read::own_truth(&table)?.classes,
+                table.labels_in(PREDICTED)?.classes,
+            );
+            if truth.len().min(answers.len()) > 1
+                && !answers
+                    .iter()
+                    .any(|class| truth.binary_search(class).is_ok())
+            {
+                return Err(Error::data(format!(
+                    "{}: no answer is among the true labels, {}",
+                    file.name(),
+                    quire_core::wording::listed(truth)
+                ))
+                .hint(
+                    "if those are numbers that stand for names, have quire-predict write .parquet",
+                ));
+            }
+        }
         job.note_input(path.display(), &file.fingerprint()?);
         Ok(table)
     }
