@@ -122,7 +122,7 @@ struct WritingBack {
 }
 
 impl WritingBack {
-    const STEP: usize = 4 << 20;
+    const STEP: usize = 1 << 20;
 
     fn new(scratch: &Scratch) -> io::Result<Self> {
         Ok(Self {

@@ -53,12 +53,10 @@ impl Settings {
                 &tally,
             )
         };
-        let mut authors = mailboxes
-            .into_iter()
-            .map(read)
-            .collect::<Result<Vec<_>>>()?;
+        let authors: Vec<_> = mailboxes.into_par_iter().map(read).collect();
+        let mut authors = authors.into_iter().collect::<Result<Vec<_>>>()?;
         let signatures = Arc::new(signatures(&authors));
-        authors.iter_mut().for_each(Author::keep_own);
+        authors.par_iter_mut().for_each(Author::keep_own);
         let authors: Arc<[Author]> = authors.into();
         let rows = move || -> RowStream {
             let (authors, signatures) = (authors.clone(), signatures.clone());
