@@ -13,7 +13,7 @@ export DATA_MIRROR ?= $(wildcard ../shared/data)
 .PHONY: help build dist docs predict test test-interop acceptance bench format lint data $(PIPELINES)
 
 help:
-	@echo 'Pipelines write data/out/PIPELINE/ (or OUT=), and take SEED= and MODELS=:'
+	@echo 'Pipelines write data/out/PIPELINE/ (or OUT=), and take SEED=, MODELS= and ENCODER=:'
 	@$(foreach name,$(PIPELINES),printf '  make %-18s %s\n' $(name) "$$(sed -n '1s/^# //p' pipelines/$(name).mk)";)
 	@printf '  make %-18s %s\n' \
 	  predict 'Answers INPUT=new.csv with the model that `make classify` trained.' \
@@ -58,6 +58,9 @@ dist: build
 docs:
 	QUIRE_REWRITE=1 $(CARGO) test --release --locked --test stages commands_page
 
+# With no cache and no hub, these run the same on every machine.
+test: export HF_HUB_OFFLINE = 1
+test: export HF_HUB_CACHE = $(abspath $(BIN))/no-encoders
 test:
 	$(CARGO) test --release --locked
 	"$(BIN)/examples/train_and_predict" "$(BIN)/examples/tickets.safetensors"

@@ -1,4 +1,4 @@
-# Routes 450 model-written support tickets to five queues. Downloads nothing.
+# Routes 450 model-written support tickets to five queues. Needs no outside data.
 
 PIPELINE := demo
 SOURCES := data/demo/tickets.csv

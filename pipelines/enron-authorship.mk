@@ -31,13 +31,13 @@ featurize.mlp = $(svd)
 train.mlp = $(network) --combine difference --hidden 40
 pair.mlp = $(pairs)
 
-featurize.verifier = auto
+featurize.verifier = auto --encoder none
 train.verifier = verifier
 pair.verifier = $(pairs)
 
 # The same, tested on people of whom training saw nothing.
 split.verifier-unseen = --group label --test 0.33
-featurize.verifier-unseen = auto
+featurize.verifier-unseen = auto --encoder none
 train.verifier-unseen = verifier
 pair.verifier-unseen = $(pairs)
 

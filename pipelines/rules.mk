@@ -47,7 +47,9 @@ ifneq ($(unfit),)
 $(error make cannot track a folder with $(unfit) in its path; choose another OUT=, or link to it)
 endif
 
-featurize.auto ?= auto
+# ENCODER= is a sentence encoder's name or folder, or none.
+featurize.auto ?= auto$(if $(call asked,ENCODER), --encoder $(call path,ENCODER))
+watched_encoder = $(if $(call asked,ENCODER),$(if $(filter auto,$*),$(call checksum,$(call path,ENCODER));))
 train.auto ?= auto
 featurize.linear ?= tfidf
 train.linear ?= linear
@@ -87,6 +89,9 @@ endif
 remember = @mkdir -p $(@D); new=$$(printf '%s\n' $(call quote,$1); $2); \
   [ "$$new" = "$$(cat $@ 2>/dev/null)" ] || printf '%s\n' "$$new" > $@
 
+# $(call checksum,PATHS): a command that prints one checksum of all the files there.
+checksum = find -L $1 -type f -exec cksum {} + 2>/dev/null | sort | cksum
+
 # Two runs in one folder would leave a mixture of their results, so the second waits for the first.
 all:
 	@mkdir -p $(out)
@@ -98,7 +103,7 @@ steps: $(out)/report.html $(models:%=$(out)/%.metrics.json)
 
 # Make cannot name a path with spaces, so a checksum of WATCHED stands in for it.
 $(out)/.documents.command: FORCE
-	$(call remember,$(INGEST),$(if $(WATCHED),find -L $(WATCHED) -type f -exec cksum {} + 2>/dev/null | sort | cksum))
+	$(call remember,$(INGEST),$(if $(WATCHED),$(call checksum,$(WATCHED))))
 
 $(out)/documents.parquet: $(out)/.documents.command $(SOURCES) $(BIN)/quire-ingest
 	$(BIN)/quire-ingest $(INGEST) -o $@
@@ -122,7 +127,7 @@ $(out)/%.pairs.parquet: $$(call split_of,$$*) $(out)/.%.pair.command $$(BIN)/qui
 	$(BIN)/quire-pair $< $(pair.$*) --seed $(seed) -o $@
 
 $(out)/.%.featurize.command: FORCE
-	$(call remember,$(featurize.$*) --seed $(seed),$(watched_vectors))
+	$(call remember,$(featurize.$*) --seed $(seed),$(watched_encoder)$(watched_vectors))
 
 $(out)/%.features.parquet $(out)/%.features.featurizer: $$(call split_of,$$*) $(out)/.%.featurize.command $$(BIN)/quire-featurize
 	$(BIN)/quire-featurize $(featurize.$*) $< --seed $(seed) $(memory) -o $(out)/$*.features.parquet

@@ -98,7 +98,7 @@ def mean_auc(quire, tmp_path_factory):
         quire("train", *learner.split(), features, "--seed", seed, "-o", model)
         return model
 
-    def measure(splits, per_side=1, featurizer="auto", learner="verifier"):
+    def measure(splits, per_side=1, featurizer="auto --encoder none", learner="verifier"):
         runs = defaultdict(list)
         for split, seed in splits.items():
             model = train(split, seed, featurizer, learner)

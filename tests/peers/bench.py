@@ -10,6 +10,7 @@ import machine
 from compare_classifiers import AUTO, LINEAR
 from compare_dense import DENSE
 from compare_ingest import INGEST
+from compare_meaning import ENCODER, FEW, GERMAN, MEANING
 from compare_networks import NETWORKS_ON_CPU
 from compare_serving import SERVE
 from comparison import SLOW_PEER_SECONDS, Bench, Group
@@ -22,7 +23,7 @@ from stages import STAGES
 from workspace import workspace_parser
 
 # A new comparison is a function from a `Bench` to its results, listed in one of these groups.
-GROUPS = (LINEAR, INGEST, AUTO, SERVE, DENSE, NETWORKS_ON_CPU)
+GROUPS = (LINEAR, INGEST, AUTO, MEANING, FEW, GERMAN, ENCODER, SERVE, DENSE, NETWORKS_ON_CPU)
 # These print each row as it is measured, and save OUT/NAME.md.
 TABLES = (STAGES, SCALE)
 

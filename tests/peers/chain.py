@@ -21,7 +21,9 @@ RECURRENT = {"lstm": "spooky", "cnn-gru": "novels"}
 ONE_EPOCH = ["--epochs=1", "--valid=0", f"--batch-size={BATCH_SIZE}", f"--rate={RATE}", "--schedule=constant"]
 
 FEATURIZERS = {
-    **{kind: [kind] for kind in ("auto", "tfidf", "style", "tokens")},
+    **{kind: [kind] for kind in ("tfidf", "style", "tokens")},
+    # The peers here read n-grams alone. The group `meaning` has the encoder.
+    "auto": ["auto", "--encoder=none"],
     "svd": ["tfidf", f"--svd={SVD_DIMENSIONS}"],
     "word2vec": ["word2vec", *WORD2VEC_FLAGS],
     "glove": ["glove", *GLOVE_FLAGS],

@@ -17,7 +17,7 @@ class Result:
 
     system: str
     seconds: float
-    peak_mb: float
+    peak_mb: float | None
     scores: Mapping[str, float] = field(default_factory=dict)
 
     def with_scores(self, scores: Mapping[str, float]) -> "Result":

@@ -14,6 +14,8 @@ LIBRARIES = (
     "gensim",
     "bicleaner-ai-glove",
     "torch",
+    "sentence-transformers",
+    "onnxruntime",
     "pandas",
     "polars",
     "duckdb",

@@ -21,6 +21,9 @@ HEADINGS = {
 FORMATS = {
     "error_reduction": ".1%",
     "model_mb": ".1f",
+    "peak_mb": ",.0f",
+    "tokens_a_second": ",",
+    "cosine": ".4f",
     "rows": ",",
     "rows_a_second": ",",
     "gflops": ".1f",
@@ -65,7 +68,7 @@ def markdown(name: str, summary: Record) -> str:
     table = [header, ["---"] * 2 + ["---:"] * (len(header) - 2)]
     for row in summary["rows"]:
         ratio = "" if row["ratio"] is None else f"{row['ratio']:.2f}x"
-        costs = [f"{row['seconds']:.3f}", ratio, f"{row['peak_mb']:,.0f}"]
+        costs = [f"{row['seconds']:.3f}", ratio, figure("peak_mb", row["peak_mb"])]
         table.append([row["task"], row["system"], *costs, *(figure(s, row["scores"].get(s)) for s in scores)])
     means = [
         f"{heading(score)}, mean of {len(summary['tasks'])} tasks: {figure(score, mean)}."

@@ -275,7 +275,7 @@ def job_through_pipes(chain: Chain) -> Case:
         passing("ingest", "table", chain.source, *chain.ingest_flags),
         passing("split", "-"),
         ["tee", stream],
-        passing("featurize", "auto", "-", featurizer),
+        passing("featurize", "auto", "--encoder=none", "-", featurizer),
         model.command,
     )
     scoring = piped(["cat", stream], passing("predict", model.output, "-"), metrics.command)
@@ -300,6 +300,7 @@ def job_through_make(chain: Chain) -> Case:
         "-f",
         CLASSIFY_PIPELINE,
         *variables,
+        "ENCODER=none",
     ]
     case = whole_job(chain, [command], out / "auto.metrics.json")
     return replace(case, reset=partial(shutil.rmtree, out, ignore_errors=True))

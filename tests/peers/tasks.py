@@ -1,8 +1,10 @@
 """Writes OUT/TASK/split.parquet for the classification tasks that Quire and its peers are scored on."""
 
 import csv
+import random
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from measure import Argument, Command, CommandFailed, run, run_in_turn
+from split_table import rows_on
 from workspace import Workspace, workspace_parser
 
 Row = dict[str, str | list[str]]
@@ -104,6 +107,34 @@ def banking77(data: Path) -> Iterator[Row]:
             yield {"text": record["text"], "label": record["category"], "split": side}
 
 
+def hwu64(data: Path) -> Iterator[Row]:
+    for side in ("train", "test"):
+        texts, labels = (read_lines(data / "hwu64" / side / name) for name in ("seq.in", "label"))
+        for text, label in zip(texts, labels, strict=True):
+            yield {"text": text, "label": label, "split": side}
+
+
+def sst2(data: Path) -> Iterator[Row]:
+    for side in ("train", "test"):
+        for line in read_lines(data / "sst2" / f"stsa.binary.{side}"):
+            yield {"text": line[2:], "label": line[0], "split": side}
+
+
+def agnews(workspace: Workspace, split: Path) -> None:
+    source = workspace.data / "agnews" / "test.csv"
+    flags = ["--no-header", "--label", "1", "--text", "2", "--text", "3"]
+    run_in_turn(ingest_and_split(workspace, split, "table", source, *flags))
+
+
+def gnad(workspace: Workspace, split: Path) -> None:
+    with (workspace.data / "gnad" / "test.csv").open(encoding="utf-8", newline="") as file:
+        rows = [
+            {"text": text, "label": label} for label, text in csv.reader(file, delimiter=";", quotechar="'")
+        ]
+    pq.write_table(pa.Table.from_pylist(rows), source := split.with_name("source.parquet"))
+    run_in_turn(ingest_and_split(workspace, split, "table", source))
+
+
 def cooking(data: Path) -> Iterator[Row]:
     for side, suffix in (("train", "train"), ("test", "valid")):
         for line in read_lines(data / "cooking" / f"cooking.{suffix}"):
@@ -145,22 +176,50 @@ TASKS: dict[str, Writer] = {
     "banking77": from_rows(banking77),
     "cooking": from_rows(cooking),
 }
+# Tasks that turn on what a text means.
+MEANING_TASKS: dict[str, Writer] = {
+    "banking77": TASKS["banking77"],
+    "hwu64": from_rows(hwu64),
+    "sst2": from_rows(sst2),
+    "agnews": agnews,
+}
+ALL_TASKS = TASKS | MEANING_TASKS | {"gnad": gnad}
 
 
 def prepare(workspace: Workspace, task: str) -> Path:
     split = workspace.folder(task) / "split.parquet"
-    TASKS[task](workspace, split)
+    ALL_TASKS[task](workspace, split)
     return split
+
+
+def with_few_rows(split: Path, rows_a_class: int, draw: int) -> Path:
+    """Beside `split`, a table with all its test rows and a random few of each class's training rows.
+
+    `train.parquet`, beside that, has only those.
+    """
+    table = pq.read_table(split, columns=["id", "text", "label", "split"]).replace_schema_metadata()
+    sides, labels = table["split"].to_pylist(), table["label"].to_pylist()
+    taken: Counter[str] = Counter()
+    kept = []
+    for row in random.Random(draw).sample(range(len(table)), len(table)):
+        taken[labels[row]] += sides[row] != "test"
+        if sides[row] == "test" or taken[labels[row]] <= rows_a_class:
+            kept.append(row)
+    few = split.parent / f"{rows_a_class}-{draw}" / split.name
+    few.parent.mkdir(exist_ok=True)
+    pq.write_table(table := table.take(sorted(kept)), few)
+    pq.write_table(rows_on(table, "train"), few.with_name("train.parquet"))
+    return few
 
 
 def main() -> None:
     parser = workspace_parser(__doc__)
-    parser.add_argument("tasks", nargs="*", metavar="TASK", help=f"{', '.join(TASKS)} (default: all)")
+    parser.add_argument("tasks", nargs="*", metavar="TASK", help=f"{', '.join(ALL_TASKS)} (default: all)")
     args = parser.parse_args()
-    if unknown := [task for task in args.tasks if task not in TASKS]:
-        parser.error(f"no task named {', '.join(unknown)}; choose from {', '.join(TASKS)}")
+    if unknown := [task for task in args.tasks if task not in ALL_TASKS]:
+        parser.error(f"no task named {', '.join(unknown)}; choose from {', '.join(ALL_TASKS)}")
     try:
-        for task in args.tasks or TASKS:
+        for task in args.tasks or ALL_TASKS:
             print(prepare(Workspace(args.bin, args.data, args.out), task))
     except CommandFailed as failure:
         sys.exit(f"error: {failure}")

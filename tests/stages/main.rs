@@ -2,6 +2,7 @@
 
 mod archives;
 mod corpus;
+mod tiny_encoder;
 mod workdir;
 mod writers;
 
@@ -9,6 +10,7 @@ mod auto;
 mod bad_rows;
 mod commands_page;
 mod dense;
+mod encoder;
 mod errors;
 mod etl;
 mod evaluate;

@@ -9,7 +9,7 @@ const STEPS: [&str; 11] = [
     "ingest table docs.jsonl -o docs.parquet",
     "split docs.parquet --seed 3 -o split.parquet",
     "featurize tfidf split.parquet -o linear.parquet",
-    "featurize auto split.parquet -o auto.parquet",
+    "featurize auto --encoder none split.parquet -o auto.parquet",
     "train linear linear.parquet -o linear.safetensors",
     "train auto auto.parquet --out-of-fold folds.parquet -o auto.safetensors",
     "predict linear.safetensors split.parquet -o a.parquet",

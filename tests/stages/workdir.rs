@@ -141,6 +141,9 @@ impl Workdir {
         let mut command = Command::new(binaries().join(format!("quire-{}", words.next().unwrap())));
         command.args(words).current_dir(self.0.path());
         command
+            .env("HF_HUB_OFFLINE", "1")
+            .env("HF_HUB_CACHE", self.path("no-encoders"));
+        command
     }
 
     pub fn run(&self, line: &str) -> Run {

@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 CRATES = sorted(path for path in (ROOT / "crates").iterdir() if path.is_dir())
-DOORS = {"stages", "ingest", "tables", "report"}
+DOORS = {"stages", "hub", "ingest", "tables", "report"}
 
 
 def code(path):

@@ -1,10 +1,11 @@
-//! Which views of n-gram counts suit the texts.
+//! Which views suit the texts.
 
 use quire_core::{Result, check};
 use quire_text::{Analyzer, Edge, Unit};
 use serde::{Deserialize, Serialize};
 
 use crate::counts::{self, Counted, FittedCounts};
+use crate::encoder::{self, Encoder, EncoderChoice, FittedEncoder, Omission};
 use crate::fitting::Fitting;
 use crate::style;
 use crate::text_settings::TextSettings;
@@ -19,7 +20,7 @@ const OPENING: usize = 80;
 /// Texts shorter than this on average are phrases, with little style to read.
 const STYLED_TEXT: usize = 70;
 
-/// Counts of word and character n-grams, sized to the data.
+/// Counts of word and character n-grams, sized to the data, and a sentence encoder where it pays.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
 #[serde(default)]
@@ -41,6 +42,9 @@ pub struct AutoFeatures {
     /// more time
     #[cfg_attr(feature = "clap", arg(long))]
     pub style: bool,
+    #[cfg_attr(feature = "clap", command(flatten))]
+    #[serde(flatten)]
+    pub encoder: Encoder,
     #[cfg_attr(feature = "clap", command(flatten))]
     #[serde(flatten)]
     pub text: TextSettings,
@@ -83,7 +87,39 @@ impl AutoFeatures {
         check::count("--longest-chars", self.longest_chars, 12)
     }
 
-    pub(crate) fn fit(&self, training: &Fitting) -> Result<Vec<FittedCounts>> {
+    /// The n-grams alone.
+    pub fn without_encoder() -> Self {
+        Self {
+            encoder: Encoder {
+                encoder: Some(EncoderChoice::None),
+                prefix: None,
+            },
+            ..Self::default()
+        }
+    }
+
+    /// And why any was left out.
+    pub(crate) fn encoders(
+        &self,
+        counts: &[FittedCounts],
+        training: &Fitting,
+    ) -> Result<(Vec<FittedEncoder>, Option<Omission>)> {
+        let has_language = || {
+            let outline = Outline::of(training.texts);
+            outline.has_words || outline.dense_script
+        };
+        match &self.encoder.encoder {
+            Some(EncoderChoice::None) => Ok((Vec::new(), None)),
+            Some(_) => Ok((vec![self.encoder.fit(training)?], None)),
+            None if has_language() => encoder::choose(&self.encoder, counts, training),
+            None => Ok((
+                Vec::new(),
+                Some(Omission::NotWorthIt("the texts are single words".into())),
+            )),
+        }
+    }
+
+    pub(crate) fn counts(&self, training: &Fitting) -> Result<Vec<FittedCounts>> {
         let texts = training.texts;
         let outline = Outline::of(texts);
         let affordable = MAX_OCCURRENCES / (outline.mean_characters * texts.len()).max(1);

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::embedding::Vectors;
+use crate::encoder::{FittedEncoder, Omission};
 use crate::fitting::Fitting;
 use crate::seen::Seen;
 use crate::settings::FeaturizerSettings;
@@ -39,10 +40,16 @@ pub struct Recipe {
     pub source: String,
     /// Whether the settings and the training rows were all that it read.
     repeatable: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub omission: Option<Omission>,
+    /// The names of the encoders among its views.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    encoders: Vec<String>,
 }
 
 impl Featurizer {
-    /// Fits on the `text` of all of `rows`, so give it training rows only.
+    /// Fits on the `text` of all of `rows`, so give it training rows only. With their labels,
+    /// `auto` can tell whether an encoder pays.
     pub fn fit(
         settings: impl Into<FeaturizerSettings>,
         rows: &(impl AsDocuments + ?Sized),
@@ -58,6 +65,16 @@ impl Featurizer {
         source: &str,
         context: &Context,
     ) -> Result<Self> {
+        Self::fit_after(None, settings, documents, source, context)
+    }
+
+    fn fit_after(
+        earlier: Option<Vec<FittedEncoder>>,
+        settings: &FeaturizerSettings,
+        documents: &Documents,
+        source: &str,
+        context: &Context,
+    ) -> Result<Self> {
         settings.check()?;
         let texts = documents.text(source)?;
         if texts.is_empty() {
@@ -66,10 +83,10 @@ impl Featurizer {
             );
         }
         let view = |fitted: Fitted| {
-            let counted = if let Fitted::Counts(counts) = &fitted {
-                Some(counts.counted.name())
-            } else {
-                None
+            let counted = match (&fitted, settings) {
+                (Fitted::Counts(counts), _) => Some(counts.counted.name()),
+                (Fitted::Encoder(_), FeaturizerSettings::Auto(_)) => Some("meaning"),
+                _ => None,
             };
             let words = ["features"]
                 .into_iter()
@@ -83,27 +100,41 @@ impl Featurizer {
         };
         let (corpus, is_pretrained) = settings.outside_data();
         let mut record = serde_json::to_value(settings).map_err(Error::internal)?;
-        let recipe = Recipe {
-            kind: record["kind"].as_str().unwrap_or_default().to_owned(),
-            settings: record["settings"].take(),
-            source: source.to_owned(),
-            repeatable: corpus.is_empty() && !is_pretrained,
-        };
         context.install(|| {
-            let views = settings
-                .fit(&Fitting { texts, context })?
+            let labels = documents.labels().ok();
+            let (views, omission) = settings.fit(
+                &Fitting {
+                    texts,
+                    labels,
+                    context,
+                },
+                earlier,
+            )?;
+            let alone = |fitted| Self {
+                views: vec![view(fitted)],
+                ..Self::default()
+            };
+            let mut featurizer = views
                 .into_iter()
-                .map(view)
-                .collect();
+                .map(alone)
+                .fold(Self::default(), Self::union);
+            featurizer.recipes = vec![Recipe {
+                kind: record["kind"].as_str().unwrap_or_default().to_owned(),
+                settings: record["settings"].take(),
+                source: source.to_owned(),
+                repeatable: corpus.is_empty() && !is_pretrained,
+                omission,
+                encoders: featurizer
+                    .encoders()
+                    .map(|encoder| encoder.name().to_owned())
+                    .collect(),
+            }];
             let read = texts
                 .par_iter()
                 .copied()
                 .chain(corpus.par_iter().map(String::as_str));
-            Ok(Self {
-                views,
-                recipes: vec![recipe],
-                fitted_on: Seen::new(read.map(copy_key).collect()),
-            })
+            featurizer.fitted_on = Seen::new(read.map(copy_key).collect());
+            Ok(featurizer)
         })
     }
 
@@ -147,12 +178,20 @@ impl Featurizer {
         let refit = |all: Self, recipe: &Recipe| {
             let settings =
                 serde_json::from_value(serde_json::json!(recipe)).map_err(Error::internal)?;
-            Ok(all.union(Self::fit_column(
+            let named = |name: &String| {
+                self.encoders()
+                    .find(|encoder| encoder.name() == name)
+                    .cloned()
+            };
+            let mut again = Self::fit_after(
+                Some(recipe.encoders.iter().filter_map(named).collect()),
                 &settings,
                 documents,
                 &recipe.source,
                 context,
-            )?))
+            )?;
+            again.recipes[0].omission.clone_from(&recipe.omission);
+            Ok(all.union(again))
         };
         self.recipes
             .iter()
@@ -187,6 +226,11 @@ impl Featurizer {
         self.views
             .iter()
             .any(|view| view.is_masked() == only_shapes && view.knows(documents, row))
+    }
+
+    /// The pretrained encoders of its views.
+    pub fn encoders(&self) -> impl Iterator<Item = &FittedEncoder> {
+        self.views.iter().filter_map(View::encoder)
     }
 
     /// The first word vectors that a view has.

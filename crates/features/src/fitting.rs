@@ -1,9 +1,11 @@
 //! What a featurizer is fitted on.
 
-use quire_core::{Context, Result};
+use quire_core::{Context, Labels, Result};
 
 pub(crate) struct Fitting<'a> {
     pub texts: &'a [&'a str],
+    /// Only to tell whether a view is worth making.
+    pub labels: Option<&'a Labels>,
     pub context: &'a Context,
 }
 

@@ -24,7 +24,11 @@ pub fn of_texts(texts: &[&str], context: &Context) -> Result<Vec<[f64; 2]>> {
         max_features: Some(5000),
         ..Tfidf::default()
     };
-    let fitted = settings.fit_sparse(&Fitting { texts, context })?;
+    let fitted = settings.fit_sparse(&Fitting {
+        labels: None,
+        texts,
+        context,
+    })?;
     let rows = fitted.weigh(texts);
     let (projection, _) = svd::fit(
         &Vec::from_iter(rows.rows()),

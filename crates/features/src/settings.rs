@@ -4,6 +4,7 @@ use quire_core::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::auto::AutoFeatures;
+use crate::encoder::{Encoder, FittedEncoder, Omission};
 use crate::fitting::Fitting;
 use crate::glove::Glove;
 use crate::style::Style;
@@ -17,6 +18,7 @@ use crate::word2vec::Word2vec;
 #[serde(tag = "kind", content = "settings", rename_all = "snake_case")]
 pub enum FeaturizerSettings {
     Auto(AutoFeatures),
+    Encoder(Encoder),
     Tfidf(Tfidf),
     Style(Style),
     Word2vec(Word2vec),
@@ -34,13 +36,14 @@ macro_rules! conversions {
     };
 }
 
-conversions!(AutoFeatures => Auto, Tfidf => Tfidf, Style => Style, Word2vec => Word2vec, Glove => Glove, Tokens => Tokens);
+conversions!(AutoFeatures => Auto, Encoder => Encoder, Tfidf => Tfidf, Style => Style, Word2vec => Word2vec, Glove => Glove, Tokens => Tokens);
 
 impl FeaturizerSettings {
     /// Refuses settings that are out of range or at odds. Fitting does this first.
     pub fn check(&self) -> Result<()> {
         match self {
             Self::Auto(auto) => auto.check(),
+            Self::Encoder(encoder) => encoder.check(),
             Self::Tfidf(tfidf) => tfidf.check(),
             Self::Style(_) => Ok(()),
             Self::Word2vec(word2vec) => word2vec.check(),
@@ -49,14 +52,33 @@ impl FeaturizerSettings {
         }
     }
 
-    /// The state of each view.
-    pub(crate) fn fit(&self, training: &Fitting) -> Result<Vec<Fitted>> {
-        Ok(match self {
-            Self::Auto(auto) => auto
-                .fit(training)?
-                .into_iter()
-                .map(Fitted::Counts)
-                .collect(),
+    /// The state of each view, and why any encoder was left out. Encoders learn nothing
+    /// from the rows, so a second fit takes the `earlier` ones.
+    pub(crate) fn fit(
+        &self,
+        training: &Fitting,
+        earlier: Option<Vec<FittedEncoder>>,
+    ) -> Result<(Vec<Fitted>, Option<Omission>)> {
+        let mut omission = None;
+        let views = match self {
+            Self::Auto(auto) => {
+                let encoders;
+                let counts = auto.counts(training)?;
+                (encoders, omission) = earlier.map_or_else(
+                    || auto.encoders(&counts, training),
+                    |earlier| Ok((earlier, None)),
+                )?;
+                counts
+                    .into_iter()
+                    .map(Fitted::Counts)
+                    .chain(encoders.into_iter().map(Fitted::Encoder))
+                    .collect()
+            }
+            Self::Encoder(encoder) => {
+                let encoders =
+                    earlier.map_or_else(|| encoder.fit(training).map(|one| vec![one]), Ok)?;
+                encoders.into_iter().map(Fitted::Encoder).collect()
+            }
             Self::Tfidf(tfidf) => vec![Fitted::Tfidf(tfidf.fit(training)?)],
             Self::Style(style) => style
                 .fit(training)?
@@ -66,7 +88,8 @@ impl FeaturizerSettings {
             Self::Word2vec(word2vec) => vec![Fitted::Embedding(word2vec.fit(training)?)],
             Self::Glove(glove) => vec![Fitted::Embedding(glove.fit(training)?)],
             Self::Tokens(tokens) => vec![Fitted::Embedding(tokens.fit(training)?)],
-        })
+        };
+        Ok((views, omission))
     }
 
     /// The texts that it learns from besides the training rows, and whether it is given its word

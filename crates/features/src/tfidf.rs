@@ -128,7 +128,7 @@ impl Tfidf {
     }
 
     pub(crate) fn fit(&self, training: &Fitting) -> Result<FittedTfidf> {
-        let Fitting { texts, context } = *training;
+        let Fitting { texts, context, .. } = *training;
         let (limits, bytes) = (self.limits(texts), training.bytes());
         let counting = terms::memory(Unit::Words, self.words, limits, bytes)
             + terms::memory(Unit::Chars, self.chars, limits, bytes);

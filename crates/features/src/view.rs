@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use quire_core::{Documents, Error, Features, Result, Shape};
+use quire_core::{DenseRows, Documents, Error, Features, Result, Shape};
 use serde::{Deserialize, Serialize};
 
 use crate::counts::{Counted, FittedCounts};
 use crate::embedding::{FittedEmbedding, Vectors};
+use crate::encoder::FittedEncoder;
 use crate::terms::Terms;
 use crate::tfidf::FittedTfidf;
 
@@ -27,6 +28,7 @@ pub(crate) enum Fitted {
     Counts(FittedCounts),
     Tfidf(FittedTfidf),
     Embedding(FittedEmbedding),
+    Encoder(FittedEncoder),
     /// The caller's own vectors, as they are.
     Given {
         shape: Shape,
@@ -55,6 +57,7 @@ impl View {
             Fitted::Counts(_) => Shape::Sparse,
             Fitted::Tfidf(tfidf) => tfidf.shape(),
             Fitted::Embedding(embedding) => embedding.shape(),
+            Fitted::Encoder(_) => Shape::Dense,
             Fitted::Given { shape, .. } => *shape,
         }
     }
@@ -65,6 +68,7 @@ impl View {
             Fitted::Counts(counts) => counts.terms.nodes(),
             Fitted::Tfidf(tfidf) => tfidf.width(),
             Fitted::Embedding(embedding) => embedding.width(),
+            Fitted::Encoder(encoder) => encoder.width(),
             Fitted::Given { width, .. } => *width,
         }
     }
@@ -96,9 +100,21 @@ impl View {
         }
     }
 
-    /// Whether it reads only the start of this text, being a sequence of limited length.
+    /// The pretrained encoder that makes it, if one does.
+    pub fn encoder(&self) -> Option<&FittedEncoder> {
+        if let Fitted::Encoder(encoder) = &self.fitted {
+            Some(encoder)
+        } else {
+            None
+        }
+    }
+
+    /// Whether it reads only the start of this text, as an encoder or a sequence of limited length.
     pub fn truncates(&self, text: &str) -> bool {
         matches!(&self.fitted, Fitted::Embedding(embedding) if embedding.truncates(text))
+            || self
+                .encoder()
+                .is_some_and(|encoder| encoder.truncates(text))
     }
 
     /// Whether it sees only the shapes of words, which a text in any script has.
@@ -114,6 +130,7 @@ impl View {
             Fitted::Counts(counts) => counts.terms.vocabulary.knows(text),
             Fitted::Tfidf(tfidf) => tfidf.knows(text),
             Fitted::Embedding(embedding) => embedding.knows(text),
+            Fitted::Encoder(encoder) => encoder.knows(text),
             Fitted::Given { .. } => true,
         }
     }
@@ -142,8 +159,8 @@ impl View {
         .hint("every row's features must come from the same featurizer or embedding model"))
     }
 
-    /// A row's features do not depend on the other rows.
-    pub(crate) fn transform(&self, documents: &Documents, rows: Range<usize>) -> Result<Features> {
+    /// Of documents that have passed their check. A row's features do not depend on the other rows.
+    pub fn transform(&self, documents: &Documents, rows: Range<usize>) -> Result<Features> {
         let texts = || {
             documents
                 .text(&self.source)
@@ -153,6 +170,10 @@ impl View {
             Fitted::Counts(counts) => Ok(counts.transform(texts()?)),
             Fitted::Tfidf(tfidf) => Ok(tfidf.transform(texts()?)),
             Fitted::Embedding(embedding) => Ok(embedding.transform(texts()?)),
+            Fitted::Encoder(encoder) => Ok(Features::Dense(DenseRows::new(
+                encoder.width(),
+                encoder.encode(texts()?)?,
+            ))),
             Fitted::Given { shape, .. } => {
                 let all = documents.vectors(&self.source)?;
                 let given = if rows.len() == all.rows() {

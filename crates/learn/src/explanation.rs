@@ -1,6 +1,6 @@
 //! Why a model answers as it does.
 
-use quire_core::{Context, Error, Result};
+use quire_core::{Context, Documents, Error, Result};
 use rayon::prelude::*;
 
 use crate::model::Model;
@@ -58,8 +58,9 @@ impl Model {
                 .ln()
             };
             let answer = |texts: &[&str]| {
+                // Every version must be answered by the same members.
                 Ok(self
-                    .probabilities(texts, context)?
+                    .score(&Documents::new(texts), false, context)?
                     .chunks(classes)
                     .map(log_odds)
                     .collect())

@@ -42,6 +42,7 @@ mod estimator;
 mod explanation;
 mod head;
 mod kinds;
+mod lbfgs;
 mod logit;
 mod model;
 mod network;

@@ -9,6 +9,8 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
 const RIDGE: f64 = 3.0;
+/// The ridge that keeps weights in proportion.
+const TIE: f64 = 100.0;
 const MAX_STEPS: usize = 40;
 
 /// A fixed piece of the rows. Pieces are summed in order, so the result is the same on any threads.
@@ -39,12 +41,42 @@ struct Sums {
     curvature: Array2<f64>,
 }
 
+/// What the weights are taken to be before the data: a normal distribution.
+pub(crate) struct Prior {
+    pub mean: Array1<f64>,
+    pub precision: Array2<f64>,
+}
+
+impl Prior {
+    /// Each weight may stray on its own.
+    pub fn loose(mean: Array1<f64>) -> Self {
+        Self {
+            precision: Array2::eye(mean.len()) * RIDGE,
+            mean,
+        }
+    }
+
+    /// The weights from `first` on may grow or shrink together, but keep their proportions unless
+    /// the data insist.
+    pub fn in_proportion(mean: Array1<f64>, first: usize) -> Self {
+        let (mut prior, tied) = (Self::loose(mean), s![first.., first..]);
+        let direction = prior.mean.slice(s![first..]).insert_axis(Axis(1));
+        let along = direction.dot(&direction.t()) / direction.pow2().sum().max(f64::MIN_POSITIVE);
+        let across = Array2::<f64>::eye(along.nrows()) - &along;
+        prior
+            .precision
+            .slice_mut(tied)
+            .assign(&(along * RIDGE + across * TIE));
+        prior
+    }
+}
+
 /// Fits the inputs in `columns`, from `start`, shrinking toward `prior`.
 pub(crate) fn fit(
     pieces: &[Piece],
     columns: &[usize],
     multi_label: bool,
-    prior: &Array1<f64>,
+    prior: &Prior,
     start: Array1<f64>,
 ) -> Solution {
     let select = |piece: &Piece| {
@@ -68,11 +100,14 @@ pub(crate) fn fit(
             .into_par_iter()
             .map(|index| sums(&pieces[index], inputs(index), &narrow, multi_label))
             .collect();
+        let offset = weights - &prior.mean;
+        let pull = prior.precision.dot(&offset);
+        let penalty = pull.dot(&offset) / 2.0;
         let ridge = Sums {
             loss: 0.0,
             right: 0,
-            gradient: (weights - prior) * RIDGE,
-            curvature: Array2::eye(weights.len()) * RIDGE,
+            gradient: pull,
+            curvature: prior.precision.clone(),
         };
         let add = |a: Sums, b: Sums| Sums {
             loss: a.loss + b.loss,
@@ -81,10 +116,7 @@ pub(crate) fn fit(
             curvature: a.curvature + b.curvature,
         };
         let total = parts.into_iter().fold(ridge, add);
-        (
-            total.loss + (weights - prior).pow2().sum() * RIDGE / 2.0,
-            total,
-        )
+        (total.loss + penalty, total)
     };
     let mut weights = start;
     let (mut objective, mut at) = measure(&weights);
@@ -222,7 +254,7 @@ mod tests {
                 &pieces,
                 &[0],
                 multi_label,
-                &Array1::zeros(1),
+                &Prior::loose(Array1::zeros(1)),
                 Array1::zeros(1),
             );
             assert!(

@@ -66,7 +66,7 @@ impl Model {
         context: &Context,
     ) -> Result<Answers<'_>> {
         let documents = rows.as_documents();
-        let answers = self.decide(self.score(&documents, context)?)?;
+        let answers = self.decide(self.score(&documents, true, context)?)?;
         let is_unknown = |&row: &usize| !self.featurizer.knows(&documents, row);
         Ok(answers.withholding((0..documents.len()).filter(is_unknown)))
     }
@@ -77,15 +77,26 @@ impl Model {
         rows: &(impl AsDocuments + ?Sized),
         context: &Context,
     ) -> Result<Vec<f32>> {
-        self.score(&rows.as_documents(), context)
+        self.score(&rows.as_documents(), true, context)
     }
 
-    fn score(&self, documents: &quire_core::Documents, context: &Context) -> Result<Vec<f32>> {
+    /// With `may_skip`, a stack leaves its encoder out where the other members are sure.
+    pub(crate) fn score(
+        &self,
+        documents: &quire_core::Documents,
+        may_skip: bool,
+        context: &Context,
+    ) -> Result<Vec<f32>> {
         let (scorer, _) = self.classifier()?;
         documents.check()?;
         let score = |rows| {
             context.check_cancelled()?;
-            Ok(scorer.probabilities(&Batch::new(&self.featurizer, documents, rows)?))
+            match scorer {
+                Scorer::Stack(stack) if may_skip => {
+                    stack.quick_probabilities(&self.featurizer, documents, rows)
+                }
+                _ => Ok(scorer.probabilities(&Batch::new(&self.featurizer, documents, rows)?)),
+            }
         };
         let batches = documents.batches(self.row_cost()).into_par_iter();
         Ok(context

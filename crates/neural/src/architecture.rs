@@ -95,7 +95,7 @@ pub struct Architecture {
 }
 
 /// A row-major matrix within the vector of all weights. Inputs go down, and outputs across.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Parameter {
     pub offset: usize,
     pub rows: usize,

@@ -5,7 +5,8 @@
 //! them.
 //!
 //! An [`Architecture`] lists the layers, a [`Trainer`] fits their weights an epoch at a time, and a
-//! [`Predictor`] gives logits. Both go through the engine.
+//! [`Predictor`] gives logits. Both go through the engine, as does the [`Encoder`] of a pretrained
+//! [`Transformer`].
 //!
 //! ```
 //! use quire_neural::{Activation, Architecture, Example, Input, Layer, Predictor};
@@ -38,13 +39,18 @@ mod inference;
 mod layers;
 mod packing;
 mod program;
+mod quantized;
 mod schedule;
 #[cfg(test)]
 mod tests;
 mod training;
+mod transformer;
 
 pub use architecture::{Activation, Architecture, Cell, Input, Layer, Parameter};
+pub use cpu::loss;
 pub use inference::Predictor;
 pub use packing::Example;
+pub use quantized::Quantized;
 pub use schedule::{Hyperparameters, Optimizer, Schedule};
 pub use training::{Diverged, Epoch, Examples, Snapshot, Trainer, gradient};
+pub use transformer::{BertConfig, Encoder, TensorSource, TokenPooling, Transformer};

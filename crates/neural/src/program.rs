@@ -122,6 +122,18 @@ pub(crate) struct Recurrence {
     pub output: Mat,
 }
 
+/// `out = (from × smoothing) matrixᵀ + bias`, by one of the engine's quantized matrices. Each row of
+/// the input is first rounded to bytes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Projection {
+    pub from: Mat,
+    pub matrix: usize,
+    pub smoothing: Mat,
+    pub bias: Mat,
+    pub gelu: bool,
+    pub out: Mat,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Op {
     /// `out = a b`.
@@ -197,6 +209,33 @@ pub(crate) enum Op {
         scale: f32,
         losses: Mat,
         gradient: Mat,
+    },
+    /// The rows of one of the engine's quantized matrices that the data at `tokens` names.
+    LookUp {
+        tokens: usize,
+        matrix: usize,
+        out: Mat,
+    },
+    Project(Projection),
+    /// Each head's softmax(q kᵀ) v within each sequence. `from` has q, k and v side by side, and the
+    /// data at `starts` has each sequence's first row, and the end.
+    Attend {
+        starts: usize,
+        sequences: usize,
+        heads: usize,
+        from: Mat,
+        out: Mat,
+    },
+    /// `values = layer norm(values + added)`.
+    Normalize {
+        values: Mat,
+        added: Mat,
+        gain: Mat,
+        bias: Mat,
+        epsilon: f32,
+    },
+    UnitLength {
+        values: Mat,
     },
 }
 

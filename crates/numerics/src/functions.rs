@@ -1,5 +1,8 @@
 //! Elementary functions without branches or calls, so that loops over them vectorise.
 
+/// Adding this to a small float leaves the nearest integer in its low bits.
+pub(crate) const ROUNDER: f32 = 12_582_912.0;
+
 /// The natural logarithm of a positive normal number, to about 1e-6, in steps that vectorise:
 /// ln(2^e m) = e ln 2 + 2 artanh((m - 1) / (m + 1)), with m near 1.
 #[inline(always)]
@@ -23,8 +26,6 @@ pub fn exp(x: f32) -> f32 {
 
 #[inline(always)]
 fn exp_unclamped(x: f32) -> f32 {
-    // Adding this leaves the nearest integer in the low bits.
-    const ROUNDER: f32 = 12_582_912.0;
     let shifted = x.mul_add(std::f32::consts::LOG2_E, ROUNDER);
     let n = shifted - ROUNDER;
     // ln 2 in two parts, the first exact in a product with n.
@@ -49,9 +50,59 @@ pub fn tanh(x: f32) -> f32 {
     sigmoid(2.0 * x).mul_add(2.0, -1.0)
 }
 
+/// e^x to about 1e-4, in half the time, for x ≤ 0. It stays well above the subnormal numbers.
+#[inline(always)]
+pub fn rough_exp(x: f32) -> f32 {
+    let power = if x > -40.0 { x } else { -40.0 } * std::f32::consts::LOG2_E;
+    let shifted = power + ROUNDER;
+    let r = power - (shifted - ROUNDER);
+    let series = r
+        .mul_add(0.055_171_6, 0.242_611_1)
+        .mul_add(r, 0.693_261)
+        .mul_add(r, 0.999_928);
+    f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23))
+}
+
+/// x Φ(x), to about 1e-4. Φ is an odd polynomial that was fitted to reach 0 and 1 at ±4.2.
+#[inline(always)]
+pub fn gelu(x: f32) -> f32 {
+    const TERMS: [f32; 8] = [
+        -4.897_239e-9,
+        2.100_543_3e-7,
+        -5.329_751e-6,
+        9.015_093e-5,
+        -1.087_754_8e-3,
+        9.743_24e-3,
+        -6.622_242e-2,
+        0.398_832_73,
+    ];
+    let near = x.clamp(-4.2, 4.2);
+    let series = TERMS.into_iter().fold(
+        5.072_823e-11,
+        #[inline(always)]
+        |sum: f32, term| sum.mul_add(near * near, term),
+    );
+    x.max(-4.2) * series.mul_add(near, 0.5)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn gelu_matches_pytorch() {
+        let known = [
+            (-50.0, 0.0),
+            (-3.0, -0.004_05),
+            (-1.0, -0.158_655),
+            (0.5, 0.345_731),
+            (2.0, 1.954_5),
+            (9.0, 9.0),
+        ];
+        for (x, expected) in known {
+            assert!((gelu(x) - expected).abs() < 1e-4, "{x}");
+        }
+    }
 
     #[test]
     fn all_match_the_standard_library() {
@@ -62,6 +113,10 @@ mod tests {
                 "{positive}"
             );
             assert!((exp(x) / x.exp() - 1.0).abs() < 5e-7, "{x}");
+            assert!(
+                (rough_exp(-x.abs()) / (-x.abs()).exp() - 1.0).abs() < 1e-4,
+                "{x}"
+            );
             assert!((tanh(x) - x.tanh()).abs() < 5e-7, "{x}");
         }
     }

@@ -93,18 +93,23 @@ impl Lanes {
         )
     }
 
-    /// The sum of the lanes, by halves, which takes four steps and not fifteen.
+    /// Joins the lanes by halves, which takes four steps and not fifteen.
     #[inline(always)]
-    pub fn sum(self) -> f32 {
+    pub fn reduce(self, join: impl Fn(f32, f32) -> f32) -> f32 {
         let eight: [f32; 8] = std::array::from_fn(
             #[inline(always)]
-            |lane| self.0[lane] + self.0[lane + 8],
+            |lane| join(self.0[lane], self.0[lane + 8]),
         );
         let four: [f32; 4] = std::array::from_fn(
             #[inline(always)]
-            |lane| eight[lane] + eight[lane + 4],
+            |lane| join(eight[lane], eight[lane + 4]),
         );
-        (four[0] + four[2]) + (four[1] + four[3])
+        join(join(four[0], four[2]), join(four[1], four[3]))
+    }
+
+    #[inline(always)]
+    pub fn sum(self) -> f32 {
+        self.reduce(f32::add)
     }
 
     #[inline(always)]
@@ -181,4 +186,23 @@ pub fn sum_of_squares(values: &[f32]) -> f32 {
         squares += Lanes(chunk) * Lanes(chunk);
     }
     squares.0.iter().sum::<f32>() + rest.iter().map(|value| value * value).sum::<f32>()
+}
+
+/// Of two slices of one length.
+#[inline(always)]
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let mut sums = Lanes::ZERO;
+    for (&a, &b) in a.iter().zip(b) {
+        sums = Lanes(a).mul_add(Lanes(b), sums);
+        Lanes::end_of_step();
+    }
+    std::hint::black_box(sums).sum() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>()
+}
+
+/// Zeros stay zeros.
+#[inline(always)]
+pub fn to_unit_length(row: &mut [f32]) {
+    let factor = dot(row, row).sqrt().max(1e-12).recip();
+    row.iter_mut().for_each(|value| *value *= factor);
 }

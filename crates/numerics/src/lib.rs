@@ -19,10 +19,16 @@
 //! assert_eq!(product, [3.0, 7.0]);
 //! ```
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 mod functions;
+mod integer_product;
 mod lanes;
 mod matrix;
+mod rounding;
 
-pub use functions::{exp, ln, sigmoid, tanh};
-pub use lanes::{LANES, Lanes, sum_of_squares, vectorized};
-pub use matrix::{Matrix, eigen, multiply, transpose};
+pub use functions::{exp, gelu, ln, rough_exp, sigmoid, tanh};
+pub use integer_product::PackedWeights;
+pub use lanes::{LANES, Lanes, dot, sum_of_squares, to_unit_length, vectorized};
+pub use matrix::{Matrix, eigen, multiply, solve_positive, transpose};
+pub use rounding::{range, to_bytes, to_integers, to_weights};

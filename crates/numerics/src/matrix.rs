@@ -1,5 +1,6 @@
 //! Matrix products and eigenvectors, by faer, over plain slices.
 
+use faer::linalg::solvers::Solve;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 
 /// A view of a row-major matrix, or of its transpose.
@@ -43,6 +44,17 @@ pub fn transpose(matrix: Matrix, out: &mut [f32]) {
     let (rows, columns) = matrix.0.shape();
     MatMut::from_column_major_slice_mut(&mut out[..rows * columns], rows, columns)
         .copy_from(matrix.0);
+}
+
+/// Solves `symmetric x = b` for each row `b` of `sides`, in place. Gives nothing unless the matrix is
+/// positive definite.
+pub fn solve_positive(symmetric: &[f32], size: usize, sides: &mut [f32]) -> Option<()> {
+    let factors = MatRef::from_column_major_slice(symmetric, size, size)
+        .llt(faer::Side::Lower)
+        .ok()?;
+    let count = sides.len() / size;
+    factors.solve_in_place(MatMut::from_column_major_slice_mut(sides, size, count));
+    Some(())
 }
 
 /// The eigenvalues of a symmetric matrix, falling, each with its unit vector. A vector's largest

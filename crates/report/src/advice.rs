@@ -4,6 +4,7 @@ use maud::{Markup, html};
 use quire_core::wording::counted;
 use quire_evaluate::wording::{figure, percent};
 use quire_evaluate::{Comparison, Evaluation};
+use quire_features::{Omission, Recipe};
 
 use crate::table::name;
 
@@ -26,6 +27,7 @@ pub(crate) fn section(comparison: &Comparison) -> Markup {
     let best = comparison.best();
     let pieces = [
         trust(best),
+        encoder(best),
         leaks(comparison),
         labels(comparison),
         classes(best),
@@ -38,6 +40,20 @@ pub(crate) fn section(comparison: &Comparison) -> Markup {
             ol { @for piece in pieces { li { (piece) } } }
         }
     }
+}
+
+fn encoder(best: &Evaluation) -> Vec<Markup> {
+    let recipes = best
+        .model
+        .iter()
+        .flat_map(|model| model.featurizer().recipes());
+    let advise = |recipe: &Recipe| match recipe.omission.as_ref()? {
+        Omission::NotFetched(name) => Some(
+            html! { strong { "Train again with the encoder." } " " (name) " could not be fetched, and it often cuts the mistakes by a fifth or more. Featurize where the model hub can be reached, or give " code { "--encoder" } " its folder." },
+        ),
+        Omission::NotWorthIt(_) => None,
+    };
+    recipes.filter_map(advise).collect()
 }
 
 fn trust(best: &Evaluation) -> Vec<Markup> {

@@ -75,6 +75,13 @@ impl Vocabulary {
             })
     }
 
+    /// Of a vocabulary of words.
+    pub fn knows_every_word(&self, text: &str) -> bool {
+        !self
+            .analyzer
+            .any_telling_token(text, |token| self.lexicon.get(token).is_none())
+    }
+
     /// A node's n-gram as text, with `⟨` and `⟩` for the start and end marks.
     pub fn spell(&self, mut node: u32) -> String {
         let mut pieces = Vec::new();

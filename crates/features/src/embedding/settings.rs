@@ -141,7 +141,7 @@ impl VectorSettings {
         usual_epochs: usize,
         train: impl FnOnce(&Words, usize, usize, &Context) -> Result<Vec<f32>>,
     ) -> Result<FittedEmbedding> {
-        let Fitting { texts, context } = *training;
+        let Fitting { texts, context, .. } = *training;
         training.reserve(self.tokenizing.memory(training), "use fewer rows")?;
         let vectors = self
             .pretrained

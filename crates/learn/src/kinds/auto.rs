@@ -12,7 +12,7 @@ use crate::model::Kind;
 use crate::stack::{self, Effort, Learner, Plan};
 use crate::training::{Fit, Training};
 
-/// A stack of SVMs, naive Bayes and language models, chosen by cross-validation.
+/// A stack of SVMs, naive Bayes, language models and an encoder's learners, chosen by cross-validation.
 #[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(feature = "clap", derive(clap::Args))]
 pub struct Auto {
@@ -44,7 +44,8 @@ impl Learn for Auto {
     }
 
     fn learn(&self, training: Training) -> Result<Fit<Head>> {
-        let plan = Plan::auto(training.data, self.effort, &self.learners, self.seed)?;
+        let mut plan = Plan::auto(training.data, self.effort, &self.learners, self.seed)?;
+        plan.takes_shortcut = true;
         stack::train(training, &plan).map(Head::of_stack)
     }
 }

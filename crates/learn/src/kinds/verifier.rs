@@ -64,7 +64,7 @@ impl Estimator for Verifier {
 
     fn usual_features(&self) -> FeaturizerSettings {
         match self.method {
-            VerifierMethod::Auto => AutoFeatures::default().into(),
+            VerifierMethod::Auto => AutoFeatures::without_encoder().into(),
             VerifierMethod::Perceptron => Tfidf {
                 svd: Some(300),
                 seed: self.seed,

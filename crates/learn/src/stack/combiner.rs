@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::{Design, HeldOutScores, RowScores, Scale, Scores};
 use super::task::Task;
-use crate::logit::{self, Piece, Solution};
+use crate::logit::{self, Piece, Prior, Solution};
 
 /// With fewer held-out rows than this nothing is fitted, and with fewer than `RICH_ROWS` one weight
 /// a member.
@@ -23,6 +23,7 @@ const PIECE_ROWS: usize = 256;
 /// The slope of log odds against an SVM's margin that is typical, and is assumed until data says
 /// otherwise.
 const USUAL_SLOPE: f64 = 3.5;
+const SLOPE_BESIDE_ENCODER: f64 = 1.5;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Combiner {
@@ -136,6 +137,8 @@ pub(super) struct HeldOut<'a> {
     task: &'a Task<'a>,
     design: Design,
     scales: Vec<Scale>,
+    /// See [`HeldOutScores::encoder_slope`].
+    encoder_slopes: Vec<Option<f32>>,
     pieces: Vec<Piece>,
     rows: usize,
     /// Where each member's inputs start, and where the last end. The shared ones come before.
@@ -219,6 +222,7 @@ impl<'a> HeldOut<'a> {
             task,
             design,
             scales,
+            encoder_slopes: held_scores.iter().map(|held| held.encoder_slope).collect(),
             pieces,
             rows: places.len(),
             starts,
@@ -239,33 +243,55 @@ impl<'a> HeldOut<'a> {
             .collect()
     }
 
-    /// The average of the SVMs at their usual slope.
-    fn prior(&self, members: &[usize]) -> Array1<f64> {
-        let machines: Vec<usize> = members
-            .iter()
-            .copied()
-            .filter(|&member| leads(self.scales[member].kind, &self.scales))
-            .collect();
-        let weight = |column| {
-            machines
-                .iter()
-                .find(|&&member| self.starts[member] == column)
-                .map_or(0.0, |&member| f64::from(self.scales[member].spread))
+    /// Its weight among `members` before any data: the SVMs are averaged at their usual slope. An
+    /// encoder's members have their own, and then the SVMs count for less.
+    fn usual_slope(&self, member: usize, members: &[usize]) -> f64 {
+        let is_machine = |&member: &usize| {
+            self.encoder_slopes[member].is_none() && leads(self.scales[member].kind, &self.scales)
         };
-        self.columns(members)
-            .into_iter()
-            .map(|column| weight(column) * USUAL_SLOPE / machines.len().max(1) as f64)
-            .collect()
+        let machines = members.iter().copied().filter(is_machine).count() as f64;
+        match self.encoder_slopes[member] {
+            Some(slope) => f64::from(slope),
+            None if !is_machine(&member) => 0.0,
+            None if self.has_encoder(members) => SLOPE_BESIDE_ENCODER / machines,
+            None => USUAL_SLOPE / machines,
+        }
+    }
+
+    fn has_encoder(&self, members: &[usize]) -> bool {
+        members
+            .iter()
+            .any(|&member| self.encoder_slopes[member].is_some_and(|slope| slope > 0.0))
+    }
+
+    /// A few hundred rows cannot weigh a dozen members, and with an encoder we know how they compare.
+    fn keeps_proportions(&self, members: &[usize]) -> bool {
+        !self.design.rich && self.has_encoder(members)
+    }
+
+    fn prior(&self, members: &[usize]) -> Array1<f64> {
+        let weight = |column| {
+            let starting = members
+                .iter()
+                .find(|&&member| self.starts[member] == column);
+            starting.map_or(0.0, |&member| {
+                f64::from(self.scales[member].spread) * self.usual_slope(member, members)
+            })
+        };
+        self.columns(members).into_iter().map(weight).collect()
     }
 
     fn fit(&self, members: &[usize], start: Option<Array1<f64>>) -> Solution {
-        let prior = self.prior(members);
+        let prior = match self.keeps_proportions(members) {
+            true => Prior::in_proportion(self.prior(members), self.starts[0]),
+            false => Prior::loose(self.prior(members)),
+        };
         logit::fit(
             &self.pieces,
             &self.columns(members),
             self.design.multi_label,
             &prior,
-            start.unwrap_or_else(|| prior.clone()),
+            start.unwrap_or_else(|| prior.mean.clone()),
         )
     }
 
@@ -288,9 +314,12 @@ impl<'a> HeldOut<'a> {
             None
         };
         let weights = weights.unwrap_or_else(|| {
-            members = (0..self.scales.len())
-                .filter(|&member| leads(self.scales[member].kind, &self.scales))
-                .collect();
+            let all = Vec::from_iter(0..self.scales.len());
+            members = Vec::from_iter(
+                all.iter()
+                    .copied()
+                    .filter(|&member| self.usual_slope(member, &all) > 0.0),
+            );
             self.prior(&members)
         });
         let combiner = Combiner {
@@ -321,6 +350,11 @@ impl<'a> HeldOut<'a> {
             loss,
             ..
         } = self.fit(members, None);
+        if self.keeps_proportions(members) {
+            // Too few rows to say that a member is of no use, unless they show no signal at all.
+            let agreement = weights.dot(&self.prior(members));
+            return (agreement > 0.0).then_some(weights);
+        }
         let count = members.len();
         while members.len() > 1 {
             let columns = self.columns(members);

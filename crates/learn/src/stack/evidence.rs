@@ -21,6 +21,8 @@ pub enum Scores {
 /// A member's out-of-fold scores, and the size of each held-out row in its view.
 pub(super) struct HeldOutScores {
     pub kind: Scores,
+    /// Its learner's usual slope, where the view is an encoder's.
+    pub encoder_slope: Option<f32>,
     pub scores: Vec<f32>,
     pub sizes: Vec<f32>,
 }

@@ -10,6 +10,7 @@ use super::learner::{Learned, Reads};
 use super::member::Slot;
 use super::plan::{Candidate, Plan};
 use super::rows::Rows;
+use super::shortcut::Shortcut;
 use super::task::Task;
 use super::weighting::Weighting;
 use crate::dataset::Dataset;
@@ -75,7 +76,11 @@ pub(crate) fn train(training: Training, plan: &Plan) -> Result<Fit<(Stack, Decis
     context.check_cancelled()?;
     let kept_scores: Vec<&HeldOutScores> =
         kept.iter().map(|&member| &held_scores[member]).collect();
-    let probabilities = combiner.out_of_fold(&task, &kept_scores);
+    let mut probabilities = combiner.out_of_fold(&task, &kept_scores);
+    let shortcut = plan
+        .takes_shortcut
+        .then(|| Shortcut::fit(&task, views, &kept_scores, &mut probabilities))
+        .flatten();
     let truth: Vec<&[u32]> = task
         .held_out
         .iter()
@@ -153,6 +158,7 @@ pub(crate) fn train(training: Training, plan: &Plan) -> Result<Fit<(Stack, Decis
         members,
         combiner,
         trials,
+        shortcut,
     };
     context.notice(stack.describe());
     Ok(Fit {
@@ -186,6 +192,13 @@ fn memory(data: &Dataset, plan: &Plan, task: &Task, out_of_fold: bool) -> usize 
         // A class has weights for about the features that its rows have, and those of some rows
         // near it.
         let weights = (view.width() * classes).min((entries / 2).max(classes * 13_000));
+        // Each thread's fit has its own sample of a dense view, or a kernel matrix and its factors.
+        let samples = match view.shape() {
+            quire_core::Shape::Dense => {
+                threads * (4 * view.width() * rows.min(60_000) + 12 * rows.min(2500).pow(2))
+            }
+            _ => 0,
+        };
         let is_unit_length = view.terms().is_none()
             && view.shape() == quire_core::Shape::Sparse
             && view.reads_text();
@@ -195,7 +208,7 @@ fn memory(data: &Dataset, plan: &Plan, task: &Task, out_of_fold: bool) -> usize 
         let tables = solvers * 160 * (rows + view.width().min(400_000))
             + threads.min(candidates) * 36 * weights;
         working = working.max(if candidates > 0 {
-            weighed + 100 * rows + tables
+            weighed + 100 * rows + tables + samples
         } else {
             0
         });
@@ -286,6 +299,7 @@ fn fit_all(
                 entry,
                 HeldOutScores {
                     kind: learner.scores(),
+                    encoder_slope: view.encoder().map(|_| learner.usual_slope()),
                     scores,
                     sizes: sizes.clone(),
                 },

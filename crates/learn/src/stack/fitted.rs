@@ -1,7 +1,10 @@
 //! A fitted stack.
 
+use std::ops::Range;
+
 use quire_core::wording::grid;
-use quire_core::{Result, SavedFile};
+use quire_core::{Documents, Result, SavedFile};
+use quire_features::{Featurizer, View};
 use serde::{Deserialize, Serialize};
 
 use super::combiner::Combiner;
@@ -9,6 +12,7 @@ use super::evidence;
 use super::member::Slot;
 use super::member_kinds::MemberKinds;
 use super::rows::Rows;
+use super::shortcut::Shortcut;
 use super::weighting::Weighting;
 use crate::batch::Batch;
 
@@ -19,6 +23,8 @@ pub struct Stack {
     pub(super) combiner: Combiner,
     /// What every member that was tried scored out of fold, and last the whole stack.
     pub(super) trials: Vec<Trial>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) shortcut: Option<Shortcut>,
 }
 
 /// A member, and what it reads.
@@ -38,9 +44,106 @@ pub(super) struct Trial {
     pub kept: bool,
 }
 
+/// One member's scores for some rows, and those rows' sizes.
+type Scored = (Vec<f32>, Vec<f32>);
+
+/// From each member's scores, with the row's place among them.
+fn combine<'a>(
+    combiner: &Combiner,
+    members: impl Iterator<Item = (&'a Scored, usize)>,
+    probabilities: &mut [f32],
+) {
+    let classes = probabilities.len();
+    let own =
+        members.map(|((scores, sizes), row)| (&scores[row * classes..][..classes], sizes[row]));
+    let (scores, sizes): (Vec<&[f32]>, Vec<f32>) = own.unzip();
+    combiner.probabilities(&scores, &sizes, None, probabilities);
+}
+
 impl Stack {
-    /// Row after row.
+    /// Row after row, from every member.
     pub fn probabilities(&self, batch: &Batch) -> Vec<f32> {
+        let (held, classes) = (self.scores(batch), self.combiner.classes());
+        let mut probabilities = vec![0.0; batch.rows() * classes];
+        for (row, probabilities) in probabilities.chunks_mut(classes).enumerate() {
+            combine(
+                &self.combiner,
+                held.iter().map(|held| (held, row)),
+                probabilities,
+            );
+        }
+        probabilities
+    }
+
+    /// The same, but only the rows that the shortcut leaves open are encoded.
+    pub fn quick_probabilities(
+        &self,
+        featurizer: &Featurizer,
+        documents: &Documents,
+        rows: Range<usize>,
+    ) -> Result<Vec<f32>> {
+        let Some(shortcut) = &self.shortcut else {
+            return Ok(self.probabilities(&Batch::new(featurizer, documents, rows)?));
+        };
+        let is_encoded = |view: &View| view.encoder().is_some();
+        let batch = Batch::of_views(
+            featurizer,
+            |view| !is_encoded(view),
+            documents,
+            rows.clone(),
+        )?;
+        let (cheap, (words, _), classes) = (
+            self.scores(&batch),
+            batch.view(&shortcut.words),
+            self.combiner.classes(),
+        );
+        let (mut probabilities, mut open) = (vec![0.0; rows.len() * classes], Vec::new());
+        for (place, own) in probabilities.chunks_mut(classes).enumerate() {
+            combine(
+                &shortcut.combiner,
+                shortcut
+                    .members
+                    .iter()
+                    .map(|&member| (&cheap[member], place)),
+                own,
+            );
+            if !shortcut.settles(own, words, documents, rows.start + place) {
+                open.push(rows.start + place);
+            }
+        }
+        if open.is_empty() {
+            return Ok(probabilities);
+        }
+        let encoded = self.scores(&Batch::of_views(
+            featurizer,
+            is_encoded,
+            &documents.select(&open),
+            0..open.len(),
+        )?);
+        let is_cheap = Vec::from_iter(self.members.iter().map(|entry| batch.has(&entry.view)));
+        for (turn, place) in open.into_iter().map(|row| row - rows.start).enumerate() {
+            let (mut cheap, mut encoded) = (
+                cheap.iter().map(|held| (held, place)),
+                encoded.iter().map(|held| (held, turn)),
+            );
+            let all = is_cheap.iter().filter_map(|&is_cheap| {
+                if is_cheap {
+                    cheap.next()
+                } else {
+                    encoded.next()
+                }
+            });
+            combine(
+                &self.combiner,
+                all,
+                &mut probabilities[place * classes..][..classes],
+            );
+        }
+        Ok(probabilities)
+    }
+
+    /// Of each member whose view the batch has.
+    fn scores(&self, batch: &Batch) -> Vec<Scored> {
         let classes = self.combiner.classes();
         let reads_alike = |a: &Entry, b: &Entry| {
             a.view == b.view
@@ -48,7 +151,11 @@ impl Stack {
         };
         // Member by member, so that one table of weights at a time is in the cache.
         let (mut held, mut store) = (Vec::new(), Vec::new());
-        for entries in self.members.chunk_by(reads_alike) {
+        for entries in self
+            .members
+            .chunk_by(reads_alike)
+            .filter(|entries| batch.has(&entries[0].view))
+        {
             let (view, features) = batch.view(&entries[0].view);
             let mut rows = Rows::new(view.shape(), features);
             // The caller's own vectors may have columns that training never saw.
@@ -63,20 +170,15 @@ impl Stack {
                 held.push((scores, evidence::sizes(view, &rows)));
             }
         }
-        let mut probabilities = vec![0.0; batch.rows() * classes];
-        for (row, probabilities) in probabilities.chunks_mut(classes).enumerate() {
-            let (scores, sizes): (Vec<&[f32]>, Vec<f32>) = held
-                .iter()
-                .map(|(scores, sizes)| (&scores[row * classes..][..classes], sizes[row]))
-                .unzip();
-            self.combiner
-                .probabilities(&scores, &sizes, None, probabilities);
-        }
-        probabilities
+        held
     }
 
     pub fn reads(&self, view: &str) -> bool {
         self.members.iter().any(|entry| entry.view == view)
+            || self
+                .shortcut
+                .as_ref()
+                .is_some_and(|shortcut| shortcut.words == view)
     }
 
     /// Completes loading, for which serde cannot know the members' types.
@@ -114,8 +216,9 @@ impl Stack {
                  {weights} weights\n"
             ),
             _ => format!(
-                "Cross-validated on the training rows; {weights} weights\n{}",
-                grid(&rows, 2)
+                "Cross-validated on the training rows; {weights} weights\n{}{}",
+                grid(&rows, 2),
+                self.shortcut.as_ref().map_or(String::new(), |shortcut| format!("The encoder is skipped where the n-grams are sure, as on {:.0}% of these rows\n", 100.0 * shortcut.share))
             ),
         }
     }

@@ -37,6 +37,11 @@ pub trait Learner: Send + Sync {
 
     fn scores(&self) -> Scores;
 
+    /// On an encoder's view, what its scores add to the log odds until held-out rows say otherwise.
+    fn usual_slope(&self) -> f32 {
+        0.0
+    }
+
     /// Fits on `rows`, one for each of the task's labels. [`Learned::cross_fit`] is the plain way
     /// to.
     fn learn(&self, rows: &Rows, view: &View, task: &Task) -> Result<Learned>;

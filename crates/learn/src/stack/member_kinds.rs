@@ -3,6 +3,7 @@
 use quire_core::{Error, Result, SavedFile};
 use serde_json::Value;
 
+use super::learners::{FittedKernelRidge, FittedNeighbours};
 use super::member::{AnyMember, Member, Slot, Stored};
 use super::weights::Weights;
 
@@ -14,7 +15,10 @@ pub struct MemberKinds(Vec<(&'static str, Decode)>);
 
 impl Default for MemberKinds {
     fn default() -> Self {
-        Self(Vec::new()).with::<Weights>()
+        Self(Vec::new())
+            .with::<Weights>()
+            .with::<FittedNeighbours>()
+            .with::<FittedKernelRidge>()
     }
 }
 

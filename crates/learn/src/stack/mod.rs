@@ -11,6 +11,7 @@ mod member;
 mod member_kinds;
 mod plan;
 mod rows;
+mod shortcut;
 mod task;
 mod weighting;
 mod weights;

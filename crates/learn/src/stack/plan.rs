@@ -30,6 +30,8 @@ pub(crate) struct Plan {
     /// Every fold costs a fit, so only as many are held out as give the combiner this many rows.
     pub(super) enough_rows: usize,
     pub class_weights: Option<Vec<f32>>,
+    /// Whether to look for rows that need no encoder.
+    pub takes_shortcut: bool,
     pub(super) seed: u64,
 }
 
@@ -56,6 +58,7 @@ impl Plan {
                 let offers = learners::offers(&Situation {
                     view,
                     rows,
+                    classes: labels.classes.len(),
                     multi_label,
                     effort,
                     is_side_view,
@@ -88,6 +91,7 @@ impl Plan {
             folds,
             enough_rows,
             class_weights: None,
+            takes_shortcut: false,
             seed,
         })
     }
@@ -131,6 +135,7 @@ impl Plan {
             folds: 5,
             enough_rows,
             class_weights: None,
+            takes_shortcut: false,
             seed,
         })
     }

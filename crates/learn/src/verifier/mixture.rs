@@ -67,7 +67,7 @@ pub(crate) fn train(training: Training, count: usize, seed: u64) -> Result<Fit<(
     } = training;
     let all = data.require(
         "this verifier",
-        |view| view.shape() == Shape::Sparse,
+        |view| view.shape() == Shape::Sparse || view.encoder().is_some(),
         "auto",
     )?;
     let find = |wanted| all.iter().find(|view| view.counted() == Some(wanted));

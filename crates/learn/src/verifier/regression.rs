@@ -37,7 +37,7 @@ impl Regression {
             &[piece],
             &Vec::from_iter(0..=N),
             true,
-            &Array1::zeros(N + 1),
+            &logit::Prior::loose(Array1::zeros(N + 1)),
             Array1::zeros(N + 1),
         )
         .weights;

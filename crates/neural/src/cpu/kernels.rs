@@ -2,15 +2,20 @@
 
 use quire_numerics::{LANES, Lanes, Matrix, exp, multiply, sigmoid, tanh, vectorized};
 
-use super::memory::{Memory, Workspace};
-use super::recurrence;
+use super::memory::{IntegerMatrix, Memory, Workspace};
+use super::{recurrence, transformer};
 use crate::Activation;
 use crate::batch::Shard;
 use crate::program::{Lists, Mat, Op, keep_factor};
 
 /// Runs a shard's program, and gives its result.
-pub(super) fn run<'a>(workspace: &'a mut Workspace, weights: &[f32], shard: &Shard) -> &'a [f32] {
-    let mut memory = workspace.memory(weights, &shard.program);
+pub(super) fn run<'a>(
+    workspace: &'a mut Workspace,
+    weights: &[f32],
+    matrices: &[IntegerMatrix],
+    shard: &Shard,
+) -> &'a [f32] {
+    let mut memory = workspace.memory(weights, matrices, &shard.program);
     shard.program.ops.iter().for_each(|op| memory.run(op));
     workspace.result(shard.result)
 }
@@ -212,6 +217,27 @@ impl Memory<'_> {
                     }
                 },
             ),
+            Op::LookUp {
+                tokens,
+                matrix,
+                out,
+            } => transformer::look_up(self, tokens, matrix, out),
+            Op::Project(projection) => transformer::project(self, projection),
+            Op::Attend {
+                starts,
+                sequences,
+                heads,
+                from,
+                out,
+            } => transformer::attend(self, &self.given[starts..][..=sequences], heads, from, out),
+            Op::Normalize {
+                values,
+                added,
+                gain,
+                bias,
+                epsilon,
+            } => transformer::normalize(self, values, [added, gain, bias], epsilon),
+            Op::UnitLength { values } => transformer::unit_length(self, values),
             Op::Recur(layer) => recurrence::forward(self, &layer),
             Op::RecurBack {
                 layer,
@@ -284,7 +310,7 @@ impl Memory<'_> {
 }
 
 /// One row's cross-entropy. Leaves its gradient, the probabilities less the targets, in `slopes`.
-pub(crate) fn loss(logits: &[f32], classes: &[u32], multi_label: bool, slopes: &mut [f32]) -> f32 {
+pub fn loss(logits: &[f32], classes: &[u32], multi_label: bool, slopes: &mut [f32]) -> f32 {
     let partition = vectorized(
         #[inline(always)]
         || {

@@ -1,8 +1,32 @@
 //! The buffers that a program reads and writes.
 
-use quire_numerics::{LANES, vectorized};
+use std::sync::OnceLock;
+
+use quire_numerics::{LANES, PackedWeights, vectorized};
 
 use crate::program::{Buffer, Mat, Program};
+use crate::quantized::Quantized;
+
+/// It is packed only if a product reads it.
+pub(super) struct IntegerMatrix {
+    pub quantized: Quantized,
+    packed: OnceLock<PackedWeights>,
+}
+
+impl IntegerMatrix {
+    pub fn new(quantized: &Quantized) -> Self {
+        Self {
+            quantized: quantized.clone(),
+            packed: OnceLock::new(),
+        }
+    }
+
+    pub fn packed(&self) -> &PackedWeights {
+        let integers = self.quantized.integers();
+        self.packed
+            .get_or_init(|| PackedWeights::new(integers, integers.columns()))
+    }
+}
 
 /// One thread's buffers, which only ever grow.
 #[derive(Default)]
@@ -10,18 +34,25 @@ pub(super) struct Workspace {
     pub gradient: Vec<f32>,
     work: Vec<Vec<f32>>,
     pub scratch: Vec<f32>,
+    pub bytes: Vec<u8>,
 }
 
 /// What an operation may read.
 pub(super) struct Memory<'a> {
     weights: &'a [f32],
+    pub matrices: &'a [IntegerMatrix],
     pub given: &'a [u32],
     pub space: &'a mut Workspace,
 }
 
 impl Workspace {
     /// Grows the buffers to what `program` needs.
-    pub fn memory<'a>(&'a mut self, weights: &'a [f32], program: &'a Program) -> Memory<'a> {
+    pub fn memory<'a>(
+        &'a mut self,
+        weights: &'a [f32],
+        matrices: &'a [IntegerMatrix],
+        program: &'a Program,
+    ) -> Memory<'a> {
         self.work
             .resize_with(self.work.len().max(program.work.len()), Vec::new);
         for (buffer, &length) in self.work.iter_mut().zip(&program.work) {
@@ -32,6 +63,7 @@ impl Workspace {
         }
         Memory {
             weights,
+            matrices,
             given: &program.given,
             space: self,
         }

@@ -4,6 +4,7 @@
 mod kernels;
 mod memory;
 mod recurrence;
+mod transformer;
 
 use std::sync::{Mutex, PoisonError};
 
@@ -11,12 +12,12 @@ use quire_core::Tensor;
 use quire_numerics::vectorized;
 use rayon::prelude::*;
 
-pub(crate) use self::kernels::loss;
-use self::memory::Workspace;
+pub use self::kernels::loss;
+use self::memory::{IntegerMatrix, Workspace};
 use crate::batch::{Batch, Shard};
 use crate::engine::{Engine, State};
 use crate::schedule::{BETAS, EPSILON, Update};
-use crate::{Architecture, Parameter};
+use crate::{Architecture, Parameter, Quantized};
 
 /// Smaller shards would make the recurrent products too thin to run at full speed.
 const SHARD_ROWS: usize = 128;
@@ -24,6 +25,7 @@ const PIECE: usize = 1 << 14;
 
 pub(crate) struct Cpu {
     weights: Weights,
+    matrices: Vec<IntegerMatrix>,
     /// Adam's two, of the weights that are trained.
     moments: [Vec<f32>; 2],
     table: Parameter,
@@ -56,10 +58,21 @@ impl Weights {
 impl Cpu {
     pub fn new(architecture: &Architecture, weights: Tensor<f32>, moments: [Vec<f32>; 2]) -> Self {
         Self {
-            weights: Weights::Shared(weights),
             moments,
             table: architecture.table(),
             trains_table: architecture.trains_table(),
+            ..Self::quantized(weights, &[])
+        }
+    }
+
+    /// It only infers.
+    pub fn quantized(weights: Tensor<f32>, matrices: &[Quantized]) -> Self {
+        Self {
+            weights: Weights::Shared(weights),
+            matrices: matrices.iter().map(IntegerMatrix::new).collect(),
+            moments: Default::default(),
+            table: Parameter::default(),
+            trains_table: false,
             workspaces: Vec::new(),
             spare: Mutex::default(),
             loss: 0.0,
@@ -75,7 +88,7 @@ impl Engine for Cpu {
     fn infer(&self, shard: &Shard) -> Vec<f32> {
         let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
         let mut workspace = spare().pop().unwrap_or_default();
-        let logits = kernels::run(&mut workspace, self.weights(), shard).to_vec();
+        let logits = kernels::run(&mut workspace, self.weights(), &self.matrices, shard).to_vec();
         spare().push(workspace);
         logits
     }
@@ -101,7 +114,7 @@ impl Engine for Cpu {
             workspace
                 .gradient
                 .resize(length + quire_numerics::LANES, 0.0);
-            kernels::run(workspace, weights, shard)
+            kernels::run(workspace, weights, &[], shard)
                 .iter()
                 .copied()
                 .map(f64::from)

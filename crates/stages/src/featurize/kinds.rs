@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use quire_core::Result;
 use quire_features::{
-    AutoFeatures, FeaturizerSettings, Glove, Style, TextSettings, Tfidf, Tokens, VectorSettings,
-    Word2vec, WordList,
+    AutoFeatures, Encoder, FeaturizerSettings, Glove, Style, TextSettings, Tfidf, Tokens,
+    VectorSettings, Word2vec, WordList,
 };
 use quire_tables::Job;
 
@@ -13,8 +13,10 @@ use super::vector_files;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Kind {
-    /// Counts of word and character n-grams, sized to the data, for `quire-train auto`
+    /// Counts of word and character n-grams, sized to the data, and a sentence encoder where it pays, for `quire-train auto`
     Auto(WithStopWords<AutoFeatures>),
+    /// A pretrained sentence encoder's vector for each text
+    Encoder(Encoder),
     /// TF-IDF of word and character n-grams, sparse or reduced by --svd
     Tfidf(WithStopWords<Tfidf>),
     /// Function words, punctuation, casing, spacing and word shapes, with content words masked
@@ -61,6 +63,7 @@ impl Kind {
     pub fn settings(self, read: &mut Vec<String>, job: &Job) -> Result<FeaturizerSettings> {
         Ok(match self {
             Self::Auto(flags) => flags.fill(|auto| &mut auto.text, job)?.into(),
+            Self::Encoder(encoder) => encoder.into(),
             Self::Tfidf(flags) => flags.fill(|tfidf| &mut tfidf.text, job)?.into(),
             Self::Style { function_words } => Style {
                 function_words: words(function_words.as_deref(), job)?,

@@ -5,9 +5,11 @@ mod transform;
 mod vector_files;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
+use indicatif::HumanDuration;
 use quire_core::wording::counted;
-use quire_core::{Error, Result, Side, Step};
+use quire_core::{Documents, Error, Result, Side, Step};
 use quire_features::Featurizer;
 use quire_tables::columns::{self, TEXT};
 use quire_tables::{
@@ -15,12 +17,14 @@ use quire_tables::{
 };
 
 use self::kinds::Kind;
+pub(crate) use self::transform::note_cut_by_encoder;
 use self::transform::{Rows, transform};
 use crate::memory::MemoryFlag;
 use crate::saved;
 
 /// Its label, its side, its copy key and references to its text.
 const HELD_PER_ROW: usize = 72;
+const LONG_WAIT: Duration = Duration::from_secs(10);
 
 /// Fits a featurizer on the train rows, adds features to all rows, and saves the featurizer beside
 /// them.
@@ -116,18 +120,23 @@ fn fit(input: &Path, kind: Kind, common: &Common, output: &Destination, job: &Jo
             texts.iter().map(|text| text.len()).max().unwrap_or(0),
             &context,
         )?;
-        Featurizer::fit(
-            settings,
-            &Vec::from_iter(rows.iter().map(|&row| texts[row])),
-            &context,
-        )?
+        let training = Vec::from_iter(rows.iter().map(|&row| texts[row]));
+        let documents = labels
+            .map(|labels| labels.select(&rows))
+            .into_iter()
+            .fold(Documents::new(&training), Documents::with_labels);
+        let featurizer = Featurizer::fit(settings, &documents, &context)?;
+        forewarn(&featurizer, &texts, job)?;
+        featurizer
     };
     for view in featurizer.views() {
         let (name, shape, rows) = (view.name(), view.shape().name(), counted(rows.len(), "row"));
-        job.notice(format!(
-            "{name}: {shape}, {} wide, fitted on {rows}",
-            view.width()
-        ));
+        let origin = view
+            .encoder()
+            .map_or(format!("fitted on {rows}"), |encoder| {
+                format!("from {}", encoder.name())
+            });
+        job.notice(format!("{name}: {shape}, {} wide, {origin}", view.width()));
     }
     let encoded = featurizer.encode()?;
     let stamp = FeaturizerStamp {
@@ -142,14 +151,38 @@ fn fit(input: &Path, kind: Kind, common: &Common, output: &Destination, job: &Jo
         &featurizer.recipes()[0],
         [table.fingerprint.clone()].into_iter().chain(files_read),
     );
-    let step = Step::new(
-        &format!("featurize {}", recipe.kind),
-        &serde_json::json!({ "settings": recipe.settings }),
-        inputs,
-    );
+    let mut record = serde_json::json!({ "settings": recipe.settings });
+    if let Some(omission) = &recipe.omission {
+        record["note"] = omission.to_string().into();
+    }
+    let step = Step::new(&format!("featurize {}", recipe.kind), &record, inputs);
     let features = transform(Rows::of(&table), &featurizer, step, stamp, output, job)?;
     // The table comes last, so that it is never newer than a featurizer that it does not match.
     commit_all(exported.into_iter().chain([saved, features]))
+}
+
+/// Says how long the encoders will take, before any long wait.
+fn forewarn(featurizer: &Featurizer, texts: &[&str], job: &Job) -> Result<()> {
+    let times = featurizer
+        .encoders()
+        .map(|encoder| encoder.expected_time(texts));
+    let expected: Duration = times.sum::<Result<_>>()?;
+    if expected > LONG_WAIT {
+        let is_auto = featurizer
+            .views()
+            .iter()
+            .any(|view| view.encoder().is_none());
+        let cure = if is_auto {
+            "; --encoder none skips it"
+        } else {
+            ""
+        };
+        job.notice(format!(
+            "encoding will take about {}{cure}",
+            HumanDuration(expected)
+        ));
+    }
+    Ok(())
 }
 
 /// Transforms all rows with a featurizer that was fitted earlier.

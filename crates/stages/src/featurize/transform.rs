@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use arrow_array::RecordBatch;
 use arrow_schema::{Schema, SchemaRef};
+use quire_core::wording::counted;
 use quire_core::{BATCH_BYTES, DenseRows, Documents, Error, Features, Result, Shape, Step};
 use quire_features::{Featurizer, ROW_COST, View};
 use quire_tables::columns::{self, TEXT};
@@ -72,6 +73,7 @@ pub(super) fn transform(
         return Err(Error::usage("only dense features can be written as CSV")
             .hint("add --svd N, or write .parquet"));
     }
+    let cut = AtomicUsize::new(0);
     let progress = job.progress("featurizing", rows.count);
     let add_features = |batch: RecordBatch| {
         let texts = columns::strings(&batch, TEXT)?;
@@ -85,6 +87,12 @@ pub(super) fn transform(
                 Ordering::Relaxed,
             );
         }
+        let is_cut = |text: &&&str| {
+            views
+                .iter()
+                .any(|view| view.encoder().is_some() && view.truncates(text))
+        };
+        cut.fetch_add(texts.iter().filter(is_cut).count(), Ordering::Relaxed);
         let features = featurizer.transform_batch(&Documents::new(&texts), 0..texts.len())?;
         progress.advance(texts.len())?;
         match features.first().and_then(Features::dense) {
@@ -106,11 +114,21 @@ pub(super) fn transform(
         quire_tables::cut_by_text(rows.batches, BATCH_BYTES, ROW_COST),
         add_features,
     )?;
+    note_cut_by_encoder(cut.into_inner(), job);
     // A few stock phrases recur in any new data, and do not make it the old.
     stamp.fitted_here |= 10 * seen.into_inner() > writer.rows();
     job.count_rows(writer.rows(), writer.rows(), 0);
     writer.metadata.featurizer = Some(stamp);
     writer.finish()
+}
+
+pub(crate) fn note_cut_by_encoder(rows: usize, job: &Job) {
+    if rows > 0 {
+        job.notice(format!(
+            "the encoder read only the start of {}",
+            counted(rows, "long row")
+        ));
+    }
 }
 
 /// For a spreadsheet: the label and the split, then one column for each dimension.

@@ -15,7 +15,13 @@ pub(super) fn featurizer(
         ..
     }: &SavedFile,
 ) -> Vec<String> {
-    let recipe = |recipe: &Recipe| format!("{} {}", recipe.kind, in_words(&recipe.settings));
+    let recipe = |recipe: &Recipe| {
+        let note = recipe
+            .omission
+            .as_ref()
+            .map_or(String::new(), |note| format!(" ({note})"));
+        format!("{} {}{note}", recipe.kind, in_words(&recipe.settings))
+    };
     let opening = format!(
         "Featurizer: {}\n  format version {version}, fingerprint {fingerprint}\n  fitted on {}\n",
         printable(&Vec::from_iter(featurizer.recipes().iter().map(recipe)).join("; ")),
@@ -91,6 +97,7 @@ fn views(title: &str, views: &[View]) -> String {
             view.name().to_owned(),
             view.shape().name().into(),
             format!("{} wide", view.width()),
+            printable(view.encoder().map_or("", |encoder| encoder.name())).into_owned(),
         ]
     };
     format!(

@@ -33,7 +33,9 @@ impl Request<'_> {
     }
 
     pub fn warn_of_truncation(&self, rows: usize) {
-        if rows > 0 {
+        if self.model.featurizer().encoders().next().is_some() {
+            crate::featurize::note_cut_by_encoder(rows, self.job);
+        } else if rows > 0 {
             self.job.warn(format!(
                 "{} cut short, being longer than the --max-length that the model was trained with",
                 quire_core::wording::counted(rows, "row")

@@ -153,13 +153,15 @@ fn find_featurizer(
 /// For each view, all rows, batch by batch.
 type Views = Vec<Vec<Features>>;
 
+fn read_view(table: &Table, view: &View) -> Result<Vec<Features>> {
+    table.require(view.name(), "run quire-featurize again")?;
+    table.scan(&[view.name()], |batch| {
+        features::read(&batch, view.name(), view.shape())
+    })
+}
+
 fn read_features(table: &Table, featurizer: Featurizer) -> Result<(Featurizer, Views)> {
-    let read = |view: &View| {
-        table.require(view.name(), "run quire-featurize again")?;
-        table.scan(&[view.name()], |batch| {
-            features::read(&batch, view.name(), view.shape())
-        })
-    };
+    let read = |view| read_view(table, view);
     let features: Views = featurizer.views().iter().map(read).collect::<Result<_>>()?;
     if featurizer.views().iter().any(View::reads_text) {
         return Ok((featurizer, features));
@@ -197,6 +199,18 @@ fn refit(
         context.notice("the featurizer read files of its own, so it is kept as it was fitted");
         return Ok(None);
     };
-    let features = refitted.transform(&texts, context)?;
+    // An encoder's vectors are already in the table.
+    let mut changed = refitted.clone();
+    changed.retain(|view| view.encoder().is_none());
+    let mut made = changed.transform(&texts, context)?.into_iter();
+    let of_view = |view: &View| match view.encoder() {
+        Some(_) => read_view(table, view),
+        None => Ok(made.next().unwrap_or_default()),
+    };
+    let features = refitted
+        .views()
+        .iter()
+        .map(of_view)
+        .collect::<Result<_>>()?;
     Ok(Some((refitted, features)))
 }

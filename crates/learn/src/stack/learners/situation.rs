@@ -21,6 +21,7 @@ pub enum Effort {
 pub(crate) struct Situation<'a> {
     pub view: &'a View,
     pub rows: usize,
+    pub classes: usize,
     pub multi_label: bool,
     pub effort: Effort,
     /// Whether the view is of style and stands beside the text itself, so that it can add only a

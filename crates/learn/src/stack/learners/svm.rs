@@ -11,6 +11,7 @@ use quire_numerics::LANES;
 use rayon::prelude::*;
 
 use super::class_counts::{PerFit, per_fit};
+use super::logistic::MOST_CLASSES;
 use super::situation::{Effort, Offer, Situation};
 use super::svm_block::{Block, Problem, Workspace};
 use crate::stack::evidence::Scores;
@@ -56,6 +57,10 @@ pub(super) fn offers(situation: &Situation) -> Vec<Offer> {
     let members: &[_] = match (situation.view.terms(), situation.view.shape()) {
         (_, Shape::Sequence) => &[],
         _ if situation.is_side_view => &[(Best, 1.5, 0.0)],
+        _ if situation.view.encoder().is_some() => match situation.classes > MOST_CLASSES {
+            true => &[(Normal, 1.0, 0.0)],
+            false => &[(Best, 1.0, 0.0)],
+        },
         (Some(_), _) => &[
             (Normal, 1.5, 0.0),
             (Fast, 0.7, 1.0),
