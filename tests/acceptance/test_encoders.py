@@ -1,5 +1,7 @@
 """Published encoders against sentence-transformers, and what `auto` gains by them. These download."""
 
+import codecs
+import re
 from statistics import fmean
 
 import numpy as np
@@ -9,8 +11,8 @@ import pytest
 from sentence_transformers import SentenceTransformer
 
 from scoring import error_reduction, score
-from split_table import read_test_table, write_test_table
-from tasks import prepare, read_books, with_few_rows
+from split_table import read_split, read_test_table, write_test_table
+from tasks import hwu64, prepare, read_books, with_few_rows
 
 ODD_TEXTS = [
     "",
@@ -91,3 +93,31 @@ def test_the_shortcut_is_taken_and_does_not_tie_a_row_to_its_batch(quire, traine
     np.testing.assert_allclose(
         found["probabilities"].to_pylist(), expected["probabilities"].to_pylist(), atol=1e-5
     )
+
+
+def chosen(quire, folder, texts, labels):
+    """The names of the encoders that `auto` takes."""
+    pq.write_table(
+        pa.table({"id": list(map(str, range(len(texts)))), "text": texts, "label": labels}),
+        folder / "d.parquet",
+    )
+    quire("featurize", "auto", "d.parquet", "-o", "f.parquet", cwd=folder)
+    return re.findall(
+        r"features_meaning.* (\S+)$", quire("inspect", "f.featurizer", cwd=folder).stdout, re.MULTILINE
+    )
+
+
+def test_a_few_enciphered_rows_get_no_encoder(quire, workspace, tmp_path):
+    rows = [row for row in hwu64(workspace.data) if row["label"].startswith(("alarm", "email", "weather"))][
+        ::14
+    ]
+    texts, labels = [row["text"] for row in rows], [row["label"].partition("_")[0] for row in rows]
+    assert len(chosen(quire, tmp_path, texts, labels)) == 2
+    assert chosen(quire, tmp_path, [codecs.encode(text, "rot13") for text in texts], labels) == []
+
+
+def test_a_shared_opening_does_not_hide_the_texts_from_the_probe(quire, workspace, tmp_path):
+    rows = read_split(prepare(workspace, "enron")).train
+    opening = "Thank you for writing to us. " * 8
+    texts = [opening + text for text in rows.texts]
+    assert chosen(quire, tmp_path, texts, [label for (label,) in rows.labels]) == []

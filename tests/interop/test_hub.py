@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import socket
 import subprocess
 import threading
@@ -37,6 +38,8 @@ class Hub(BaseHTTPRequestHandler):
             return self.answer(200, Content_Length=len(content), ETag=f'"{digest}"', X_Repo_Commit=COMMIT)
         start = int(self.headers.get("Range", "bytes=0-")[6:-1])
         fault = self.server.faults.pop(0) if file == WEIGHTS and self.server.faults else None
+        if fault == "refuse":
+            return self.answer(403, Content_Length=0)
         self.answer(206 if start else 200, Content_Length=len(content) - start)
         rest = content[start:]
         self.wfile.write({None: rest, "alter": rest[:-1] + bytes([rest[-1] ^ 1])}.get(fault, rest[:999]))
@@ -121,6 +124,24 @@ def test_a_killed_download_leaves_the_cache_usable(start, hub):
 def test_the_default_encoder_must_be_the_pinned_one_and_gets_no_token(start, hub):
     assert "SHA-256" in finish(start(HF_TOKEN="secret"), 74)
     assert all("all-MiniLM-L6-v2" in path and "Authorization" not in sent for _, path, sent in hub.requests)
+
+
+def test_auto_goes_on_where_the_weights_are_refused_or_missing(start, hub, folder, tmp_path):
+    hub.faults = ["refuse"]
+    assert "going on without it" in finish(start())
+    hub.folder = shutil.copytree(folder, tmp_path / "lacking", ignore=shutil.ignore_patterns(WEIGHTS))
+    assert "going on without it" in finish(start())
+    assert f"no {WEIGHTS}" in finish(start("--encoder", NAME), 65)
+    hub.folder = folder
+    finish(start("--encoder", NAME))
+
+
+def test_a_cache_with_no_record_of_absent_files_works_offline(start, hub, folder, tmp_path):
+    ignored = shutil.ignore_patterns("config_sentence_transformers.json")
+    hub.folder = shutil.copytree(folder, tmp_path / "lacking", ignore=ignored)
+    finish(start("--encoder", NAME))
+    shutil.rmtree(tmp_path / "hub/models--someone--tiny/.no_exist")
+    finish(start("--encoder", NAME, HF_HUB_OFFLINE="1"))
 
 
 def test_a_name_that_the_hub_lacks_is_refused(start, hub, tmp_path):

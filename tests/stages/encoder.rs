@@ -49,10 +49,11 @@ fn a_long_text_is_read_to_the_model_s_length_and_counted() {
         fitting.clone() + "b",
         fitting.clone() + &"c ".repeat(2_000_000),
         fitting.replacen('a', "b", 1),
+        "x".repeat(10_000),
     ];
     let dir = with_encoder(Workdir::texts(&texts.each_ref().map(String::as_str)));
     let (rows, notes) = dir.rows_and_notes(&format!("featurize {ENCODER} docs.parquet"));
-    assert_says(&notes, &["only the start of 2 long rows"]);
+    assert_says(&notes, &["only the start of 3 long rows"]);
     let vectors = Vec::from_iter(rows.iter().map(|row| numbers(&row["features"])));
     assert!(vectors[0] == vectors[1] && vectors[0] == vectors[2] && vectors[0] != vectors[3]);
 }
@@ -111,10 +112,15 @@ fn dense_members_learn_one_label_or_several_on_any_threads() {
 }
 
 #[test]
-fn a_verifier_trains_beside_an_encoder_s_view() {
+fn a_verifier_leaves_an_encoder_s_view_out() {
     let dir = with_encoder(Workdir::documents(&topics(5, 30)));
     dir.train(AUTO, "verifier");
     dir.ok("predict model.safetensors --say 'one text' --say 'and another'");
+    assert!(
+        !dir.ok("inspect model.safetensors")
+            .stdout
+            .contains("features_meaning")
+    );
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::time::Duration;
 use quire_core::{Context, Error, Fault, IoContext, Result};
 use sha2::{Digest, Sha256};
 use ureq::config::RedirectAuthHeaders;
-use ureq::http::Response;
+use ureq::http::{Response, StatusCode};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::typestate::WithoutBody;
 use ureq::{Agent, Body, RequestBuilder};
@@ -25,7 +25,7 @@ pub(crate) const LARGE_FILE: u64 = 1 << 20;
 /// Why a file could not be had.
 #[derive(Debug)]
 pub enum Failure {
-    /// The hub served nothing at all, as on a closed network.
+    /// It could not be asked for, or was refused, as on a closed network.
     Unavailable(Error),
     /// It failed part way, or something else did.
     Broken(Error),
@@ -104,7 +104,7 @@ impl Client {
     }
 
     /// Nothing where there is no such file. `path` is the URL without the endpoint.
-    pub fn look_up(&self, path: &str) -> Result<Option<Listing>> {
+    pub fn look_up(&self, path: &str) -> Result<Option<Listing>, Failure> {
         let mut path = path.to_owned();
         for _ in 0..MOST_REDIRECTS {
             let request = self.signed(self.agent.head(format!("{}{path}", self.endpoint)));
@@ -128,7 +128,7 @@ impl Client {
                 return Ok(None);
             }
             if !status.is_success() && !status.is_redirection() {
-                return Err(failure(format!("the model hub answered {status}")));
+                return Err(of_status(status));
             }
             let etag = header(&response, &["x-linked-etag", "etag"])
                 .map(|etag| etag.trim_start_matches("W/").trim_matches('"'))
@@ -145,7 +145,7 @@ impl Client {
                 size: size.and_then(|size| size.parse().ok()),
             }));
         }
-        Err(failure("the model hub redirects in a circle".into()))
+        Err(failure("the model hub redirects in a circle".into()).into())
     }
 
     /// `blob` appears whole and checked, or not at all. The caller holds its lock. A download that
@@ -156,75 +156,100 @@ impl Client {
         listing: &Listing,
         blob: &Path,
         context: &Context,
-    ) -> Result<()> {
-        let partial = blob.with_added_extension("incomplete");
-        retried(context, || {
-            let file = OpenOptions::new().create(true).append(true).open(&partial);
-            self.fetch_rest(
+    ) -> Result<(), Failure> {
+        let (partial, mut responded) = (blob.with_added_extension("incomplete"), false);
+        let outcome = retried(context, || {
+            let file = OpenOptions::new()
+                .create(true)
+                .append(true)
+                .open(&partial)
+                .writing(&partial)?;
+            let held = file.metadata().reading(&partial)?.len();
+            let response = self.request(
                 path,
-                listing.size,
-                file.writing(&partial)?,
-                &partial,
-                context,
+                Some(held).filter(|&held| held > 0 && Some(held) < listing.size),
             )?;
+            responded = true;
+            if !response.status().is_success() {
+                return Err(of_status(response.status()));
+            }
+            receive(response, listing.size, file, &partial, context)?;
             if is_whole(&partial, listing).reading(&partial)? {
-                return fs::rename(&partial, blob).writing(blob);
+                return Ok(fs::rename(&partial, blob).writing(blob)?);
             }
             fs::remove_file(&partial).writing(&partial)?;
-            Err(failure(
-                "what came does not have the right size or SHA-256".into(),
-            ))
-        })
+            Err(failure("what came does not have the right size or SHA-256".into()).into())
+        });
+        match outcome {
+            // Large files come from another host, which a firewall may keep closed.
+            Err(Failure::Broken(error)) if !responded && error.fault == Fault::Io => {
+                Err(Failure::Unavailable(error))
+            }
+            outcome => outcome,
+        }
     }
 
-    fn fetch_rest(
-        &self,
-        path: &str,
-        size: Option<u64>,
-        mut file: File,
-        partial: &Path,
-        context: &Context,
-    ) -> Result<()> {
-        let broke =
-            |cause: &dyn std::fmt::Display| failure(format!("the download broke off: {cause}"));
-        let mut held = file.metadata().reading(partial)?.len();
+    fn request(&self, path: &str, from: Option<u64>) -> Result<Response<Body>> {
         let mut request = self.signed(self.agent.get(format!("{}{path}", self.endpoint)));
-        if held > 0 && size.is_some_and(|size| held < size) {
-            request = request.header("Range", format!("bytes={held}-"));
+        if let Some(from) = from {
+            request = request.header("Range", format!("bytes={from}-"));
         }
         let waiting = timeout("HF_HUB_DOWNLOAD_TIMEOUT", 20);
-        let request = request.config().timeout_per_read(waiting).build();
-        let response = request.call().map_err(|cause| broke(&cause))?;
-        if !response.status().is_success() {
-            return Err(broke(&response.status()));
-        }
-        if response.status() != 206 {
-            file.set_len(0).writing(partial)?;
-            held = 0;
-        }
-        let large = size.filter(|&size| size >= LARGE_FILE);
-        let bar = large.map(|size| context.progress("downloading", Some((size - held) as usize)));
-        // One byte too many is enough to show that it is the wrong file.
-        let most = size.map_or(u64::MAX, |size| size - held + 1);
-        let (mut body, mut buffer) = (
-            response.into_body().into_reader().take(most),
-            vec![0; 1 << 16],
-        );
-        loop {
-            let count = body.read(&mut buffer).map_err(|cause| broke(&cause))?;
-            if count == 0 {
-                return file.sync_all().writing(partial);
-            }
-            file.write_all(&buffer[..count]).writing(partial)?;
-            bar.as_ref().map_or(Ok(()), |bar| bar.advance(count))?;
-        }
+        let response = request.config().timeout_per_read(waiting).build().call();
+        response.map_err(|cause| failure(format!("the download did not start: {cause}")))
     }
 }
 
-pub(crate) fn retried<T>(context: &Context, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+/// A refusal will be the same next time, and a server's trouble may pass.
+fn of_status(status: StatusCode) -> Failure {
+    let error = failure(format!("the model hub answered {status}"));
+    match status.as_u16() {
+        408 | 429 | 500.. => Failure::Broken(error),
+        _ => Failure::Unavailable(error),
+    }
+}
+
+/// Adds the body to `file`, which is at `partial`, or starts it again if the body is the whole.
+fn receive(
+    response: Response<Body>,
+    size: Option<u64>,
+    mut file: File,
+    partial: &Path,
+    context: &Context,
+) -> Result<()> {
+    let mut held = file.metadata().reading(partial)?.len();
+    if response.status() != 206 {
+        file.set_len(0).writing(partial)?;
+        held = 0;
+    }
+    let large = size.filter(|&size| size >= LARGE_FILE);
+    let bar =
+        large.map(|size| context.progress("downloading", Some(size.saturating_sub(held) as usize)));
+    // One byte too many is enough to show that it is the wrong file.
+    let most = size.map_or(u64::MAX, |size| size.saturating_sub(held) + 1);
+    let (mut body, mut buffer) = (
+        response.into_body().into_reader().take(most),
+        vec![0; 1 << 16],
+    );
+    loop {
+        let count = body
+            .read(&mut buffer)
+            .map_err(|cause| failure(format!("the download broke off: {cause}")))?;
+        if count == 0 {
+            return file.sync_all().writing(partial);
+        }
+        file.write_all(&buffer[..count]).writing(partial)?;
+        bar.as_ref().map_or(Ok(()), |bar| bar.advance(count))?;
+    }
+}
+
+pub(crate) fn retried<T>(
+    context: &Context,
+    mut attempt: impl FnMut() -> Result<T, Failure>,
+) -> Result<T, Failure> {
     for tries in 1..TRIES {
         match attempt() {
-            Err(error) if error.fault == Fault::Io => {
+            Err(Failure::Broken(error)) if error.fault == Fault::Io => {
                 context.notice(format!("{}; trying again", error.message));
                 std::thread::sleep(Duration::from_millis(250) * tries);
                 context.check_cancelled()?;

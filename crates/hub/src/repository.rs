@@ -13,6 +13,8 @@ use crate::client::{Client, Failure, LARGE_FILE, Listing, retried};
 pub struct Pin {
     pub name: &'static str,
     pub commit: &'static str,
+    /// Those of its files that may be asked for. It has no other, so a cached copy needs no request.
+    pub files: &'static [&'static str],
     /// Files with their SHA-256, whatever the hub says of them.
     pub checksums: &'static [(&'static str, &'static str)],
 }
@@ -21,11 +23,13 @@ pub struct Repository<'a> {
     name: String,
     /// Once it is known, every file comes from it.
     commit: Option<String>,
-    checksums: &'static [(&'static str, &'static str)],
+    pin: Option<Pin>,
     cache: Cache,
     client: Client,
     /// Whether the hub has served anything in this run.
     answered: bool,
+    /// Why it could not be reached, so that it is not waited for again.
+    unreachable: Option<Error>,
     context: &'a Context,
 }
 
@@ -41,7 +45,7 @@ impl<'a> Repository<'a> {
     pub fn pinned(pin: Pin, context: &'a Context) -> Result<Self> {
         Ok(Self {
             commit: Some(pin.commit.to_owned()),
-            checksums: pin.checksums,
+            pin: Some(pin),
             ..Self::new(pin.name, None, context)?
         })
     }
@@ -56,10 +60,11 @@ impl<'a> Repository<'a> {
         Ok(Self {
             name: name.to_owned(),
             commit: cache.main_commit(),
-            checksums: &[],
+            pin: None,
             cache,
             client: Client::new(token),
             answered: false,
+            unreachable: None,
             context,
         })
     }
@@ -69,38 +74,62 @@ impl<'a> Repository<'a> {
         is_plain_path(name) && name.split('/').count() <= 2
     }
 
-    /// Where the file is in the cache, or nothing if the model has no such file.
+    /// Where the file is in the cache, or nothing if the model has no such file. That is remembered.
+    pub fn optional_file(&mut self, file: &str) -> Result<Option<PathBuf>, Failure> {
+        let is_absent = match (self.pin, &self.commit) {
+            (Some(pin), _) => !pin.files.contains(&file),
+            (None, Some(commit)) => is_plain_path(file) && self.cache.is_known_absent(commit, file),
+            (None, None) => false,
+        };
+        if is_absent {
+            return Ok(None);
+        }
+        let found = self.file(file)?;
+        // A mirror that lacks the whole model says the same, and may have it tomorrow.
+        if let (None, Some(commit), true) = (&found, &self.commit, self.answered) {
+            self.cache.note_absent(commit, file)?;
+        }
+        Ok(found)
+    }
+
+    pub fn is_pinned(&self) -> bool {
+        self.pin.is_some()
+    }
+
+    pub fn is_cached(&self, file: &str) -> bool {
+        self.commit
+            .as_ref()
+            .is_some_and(|commit| self.cache.snapshot(commit, file).exists())
+    }
+
+    /// The same, but one that is not in the cache is always asked for.
     pub fn file(&mut self, file: &str) -> Result<Option<PathBuf>, Failure> {
         if !is_plain_path(file) {
             return Err(Error::data(format!("{} names a file \"{file}\"", self.name)).into());
         }
-        if let Some(commit) = &self.commit {
-            let path = self.cache.snapshot(commit, file);
-            if path.exists() || self.cache.is_known_absent(commit, file) {
-                return Ok(path.exists().then_some(path));
-            }
-        }
         let revision = self.commit.as_deref().unwrap_or("main");
+        if self.is_cached(file) {
+            return Ok(Some(self.cache.snapshot(revision, file)));
+        }
         let url = format!("/{}/resolve/{revision}/{file}", self.name);
         let listing = match self.answered {
             true => retried(self.context, || self.client.look_up(&url))?,
             false => self.first_look_up(&url).map_err(Failure::Unavailable)?,
         };
         let Some(mut listing) = listing else {
-            // A mirror that lacks the whole model says the same, and may have it tomorrow.
-            if let Some(commit) = self.commit.as_ref().filter(|_| self.answered) {
-                self.cache.note_absent(commit, file)?;
-            }
-            return Ok(None);
+            let lacking = Error::new(Fault::Io, format!("the model hub does not have its {file}"));
+            return self
+                .pin
+                .map_or(Ok(None), |_| Err(Failure::Unavailable(lacking)));
         };
-        if let Some((_, checksum)) = self.checksums.iter().find(|(known, _)| *known == file) {
+        let mut checksums = self.pin.iter().flat_map(|pin| pin.checksums);
+        if let Some((_, checksum)) = checksums.find(|(known, _)| *known == file) {
             listing.etag = (*checksum).to_owned();
         }
-        let place = self.cache.lock_blob(&listing.etag);
-        let (blob, _lock) = place.map_err(match self.answered {
-            true => Failure::Broken,
-            false => Failure::Unavailable,
-        })?;
+        let (blob, _lock) = self
+            .cache
+            .lock_blob(&listing.etag)
+            .map_err(Failure::Unavailable)?;
         self.answered = true;
         if !blob.exists() {
             if let Some(size) = listing.size.filter(|&size| size >= LARGE_FILE) {
@@ -115,15 +144,19 @@ impl<'a> Repository<'a> {
     }
 
     /// Tried once, so that a closed network costs seconds.
-    fn first_look_up(&self, url: &str) -> Result<Option<Listing>> {
+    fn first_look_up(&mut self, url: &str) -> Result<Option<Listing>> {
         let offline = variable("HF_HUB_OFFLINE").unwrap_or_default();
         if ["1", "true", "yes", "on"].contains(&&*offline.to_lowercase()) {
             return Err(Error::new(
                 Fault::Io,
-                "it is not in the cache, and HF_HUB_OFFLINE is set",
+                "it is not all in the cache, and HF_HUB_OFFLINE is set",
             ));
         }
-        self.client.look_up(url)
+        if let Some(error) = &self.unreachable {
+            return Err(error.clone());
+        }
+        let outcome = self.client.look_up(url).map_err(Error::from);
+        outcome.inspect_err(|error| self.unreachable = Some(error.clone()))
     }
 
     fn settle_commit(&mut self, listing: &Listing) -> Result<String> {

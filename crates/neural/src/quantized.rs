@@ -15,22 +15,12 @@ pub struct Quantized {
 impl Quantized {
     /// From rows of `columns` values.
     pub fn new(values: &[f32], columns: usize) -> Self {
-        Self::rounded(
-            values,
-            columns,
-            #[inline(always)]
-            |row, out| to_integers(row, out),
-        )
+        Self::rounded(values, columns, to_integers)
     }
 
     /// The same, for the weights of an integer product.
     pub fn of_weights(values: &[f32], columns: usize) -> Self {
-        Self::rounded(
-            values,
-            columns,
-            #[inline(always)]
-            |row, out| to_weights(row, out),
-        )
+        Self::rounded(values, columns, to_weights)
     }
 
     fn rounded(

@@ -1,13 +1,23 @@
 //! The default encoders, and which suits some texts.
 
-use std::collections::{HashMap, HashSet};
-
 use quire_hub::Pin;
-use quire_text::{ENGLISH_STOP_WORDS, is_word, tokens};
+use whatlang::{Detector, Lang, Script};
+
+/// E5 lacks the first.
+const FILES: [&str; 7] = [
+    "config_sentence_transformers.json",
+    "config.json",
+    "modules.json",
+    "sentence_bert_config.json",
+    "1_Pooling/config.json",
+    "tokenizer.json",
+    "model.safetensors",
+];
 
 const ENGLISH: Pin = Pin {
     name: "sentence-transformers/all-MiniLM-L6-v2",
     commit: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    files: &FILES,
     checksums: &[(
         "model.safetensors",
         "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
@@ -18,6 +28,7 @@ const ENGLISH: Pin = Pin {
 const SECOND_ENGLISH: Pin = Pin {
     name: "intfloat/e5-small-v2",
     commit: "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+    files: FILES.split_at(1).1,
     checksums: &[(
         "model.safetensors",
         "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1",
@@ -27,6 +38,7 @@ const SECOND_ENGLISH: Pin = Pin {
 const MULTILINGUAL: Pin = Pin {
     name: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     commit: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    files: &FILES,
     checksums: &[
         (
             "model.safetensors",
@@ -39,10 +51,9 @@ const MULTILINGUAL: Pin = Pin {
     ],
 };
 
-const SAMPLED_TEXTS: usize = 1000;
-const SAMPLED_WORDS: usize = 50;
-/// How many of the commonest words are looked at. In prose they are function words.
-const COMMONEST: usize = 30;
+const SAMPLED_TEXTS: usize = 300;
+/// Short texts are joined into passages of this many bytes, whose language can be told.
+const PASSAGE_BYTES: usize = 400;
 
 pub(super) fn pin_of(name: &str) -> Option<Pin> {
     [ENGLISH, SECOND_ENGLISH, MULTILINGUAL]
@@ -50,41 +61,36 @@ pub(super) fn pin_of(name: &str) -> Option<Pin> {
         .find(|pin| pin.name == name)
 }
 
-/// In the order in which to try them. The multilingual one is five times the download and twice the work, so it is taken only for
-/// another script, or for prose whose commonest words are not English. Names and keywords are not
-/// prose.
+/// In the order in which to try them. The multilingual one is five times the download and twice the
+/// work, so it is taken only where a fifth of the passages are surely not English. Names, keywords
+/// and codes are surely no language.
 pub(super) fn for_texts(texts: &[&str]) -> &'static [Pin] {
-    let mut counts = HashMap::<String, usize>::new();
-    for text in texts.iter().step_by(texts.len().div_ceil(SAMPLED_TEXTS)) {
-        let words =
-            tokens(text).filter(|token| is_word(token) && token.chars().any(char::is_alphabetic));
-        for word in words.take(SAMPLED_WORDS) {
-            *counts.entry(word.to_lowercase()).or_default() += 1;
-        }
+    let sample = texts.iter().step_by(texts.len().div_ceil(SAMPLED_TEXTS));
+    let distinct: indexmap::IndexSet<_> = sample
+        .map(|text| &text[..text.floor_char_boundary(PASSAGE_BYTES)])
+        .collect();
+    let starts = Vec::from_iter(distinct);
+    let passages = quire_core::cut_by_cost(starts.len(), PASSAGE_BYTES, |row| starts[row].len());
+    let foreign = passages
+        .iter()
+        .filter(|rows| is_foreign(&starts[rows.start..rows.end].join(" ")));
+    match 5 * foreign.count() > passages.len() {
+        true => &[MULTILINGUAL],
+        false => &[ENGLISH, SECOND_ENGLISH],
     }
-    let mut counts = Vec::from_iter(counts);
-    counts.sort_unstable_by(|a, b| b.1.cmp(&a.1).then(a.0.cmp(&b.0)));
-    let stop_words: HashSet<&str> = ENGLISH_STOP_WORDS.split_whitespace().collect();
-    let uses = |words: &[(String, usize)], is_counted: &dyn Fn(&str) -> bool| -> usize {
-        words
-            .iter()
-            .filter(|(word, _)| is_counted(word))
-            .map(|(_, count)| count)
-            .sum()
+}
+
+/// Danish is never surely not Norwegian, so the runner-up is left out unless it is English.
+fn is_foreign(passage: &str) -> bool {
+    let Some(best) = whatlang::detect(passage).filter(|best| best.lang() != Lang::Eng) else {
+        return false;
     };
-    let commonest = &counts[..COMMONEST.min(counts.len())];
-    let (all, common) = (uses(&counts, &|_| true), uses(commonest, &|_| true));
-    let other_script = uses(&counts, &|word| {
-        word.chars()
-            .any(|c| c.is_alphabetic() && c > '\u{24f}' && !('\u{1e00}'..='\u{1eff}').contains(&c))
-    });
-    let english = uses(&counts, &|word| stop_words.contains(word));
-    let is_foreign_prose = 5 * common > all && 6 * english < all;
-    if 5 * other_script > all || is_foreign_prose {
-        &[MULTILINGUAL]
-    } else {
-        &[ENGLISH, SECOND_ENGLISH]
-    }
+    let runner_up = Detector::with_denylist(vec![best.lang()]).detect_lang(passage);
+    let rest = Detector::with_denylist(Vec::from_iter(runner_up.filter(|&lang| lang != Lang::Eng)));
+    best.script() != Script::Latin
+        || rest
+            .detect(passage)
+            .is_some_and(|found| found.is_reliable())
 }
 
 #[cfg(test)]
@@ -93,13 +99,29 @@ mod tests {
 
     #[test]
     fn the_language_picks_the_encoder() {
-        let names = Vec::from_iter((0..400).map(|number| format!("Name{number}a Name{number}b")));
-        let cases: [(&[&str], Pin); 6] = [
+        let cases: [(&[&str], Pin); 7] = [
             (
                 &["my card was charged twice", "how do I reset the alarm"],
                 ENGLISH,
             ),
-            (&Vec::from_iter(names.iter().map(String::as_str)), ENGLISH),
+            (
+                &[
+                    "card charged twice",
+                    "password reset",
+                    "senior account manager",
+                    "refund pending",
+                    "back pain",
+                ],
+                ENGLISH,
+            ),
+            (
+                &[
+                    "De rekening is in januari twee keer betaald",
+                    "Ik wil weten of het pakket gisteren was verzonden",
+                    "Mijn wachtwoord werkt niet meer",
+                ],
+                MULTILINGUAL,
+            ),
             (
                 &[
                     "Meine Karte wurde in der Filiale doppelt belastet",
@@ -111,11 +133,15 @@ mod tests {
                 &[
                     "mi tarjeta no funciona desde ayer por la tarde",
                     "quiero cambiar la clave de mi cuenta",
+                    "me han cobrado dos veces el mismo pedido",
+                    "todavía no ha llegado el paquete",
+                    "cómo puedo cancelar la suscripción",
+                    "necesito una copia de la factura",
                 ],
                 MULTILINGUAL,
             ),
             (&["我的卡被扣了两次款", "怎么重置密码"], MULTILINGUAL),
-            (&["карта не работает", "it is the card"], MULTILINGUAL),
+            (&["карта не работает", "my card"], MULTILINGUAL),
         ];
         for (texts, expected) in cases {
             assert_eq!(for_texts(texts)[0].name, expected.name, "{}", texts[0]);

@@ -14,7 +14,7 @@ pub(super) struct Files<'a> {
 
 enum Place<'a> {
     Folder(PathBuf),
-    Hub(Box<Repository<'a>>),
+    Hub(Box<Repository<'a>>, &'a Context),
 }
 
 /// A folder in the hub's cache is named by its commit, and the model's name is further up.
@@ -46,7 +46,7 @@ impl<'a> Files<'a> {
     pub fn named(name: &str, context: &'a Context) -> Result<Self> {
         Ok(Self {
             name: name.into(),
-            place: Place::Hub(Repository::named(name, context)?.into()),
+            place: Place::Hub(Repository::named(name, context)?.into(), context),
         })
     }
 
@@ -54,7 +54,7 @@ impl<'a> Files<'a> {
         let repository = Repository::pinned(pin, context).map_err(Failure::Unavailable)?;
         Ok(Self {
             name: pin.name.into(),
-            place: Place::Hub(repository.into()),
+            place: Place::Hub(repository.into(), context),
         })
     }
 
@@ -63,16 +63,34 @@ impl<'a> Files<'a> {
     }
 
     /// Nothing where the model has no such file.
-    pub fn find(&mut self, file: &str) -> Result<Option<PathBuf>, Failure> {
-        match &mut self.place {
-            Place::Folder(folder) => Ok(Some(folder.join(file)).filter(|path| path.exists())),
-            Place::Hub(repository) => repository.file(file),
+    fn find(&mut self, file: &str) -> Result<Option<PathBuf>, Failure> {
+        let (repository, context) = match &mut self.place {
+            Place::Folder(folder) => {
+                return Ok(Some(folder.join(file)).filter(|path| path.exists()));
+            }
+            Place::Hub(repository, context) => (repository, context),
+        };
+        match repository.optional_file(file) {
+            // A whole download by another program leaves no record of what the model lacks.
+            Err(Failure::Unavailable(_))
+                if repository.is_cached("model.safetensors") && !repository.is_pinned() =>
+            {
+                context.warn(format!(
+                    "{} has no {file} in the cache, and the hub cannot be asked for one",
+                    self.name
+                ));
+                Ok(None)
+            }
+            outcome => outcome,
         }
     }
 
     pub fn require(&mut self, file: &str) -> Result<PathBuf, Failure> {
-        let missing = || Error::data(format!("it has no {file}")).into();
-        self.find(file)?.ok_or_else(missing)
+        let found = match &mut self.place {
+            Place::Folder(_) => self.find(file)?,
+            Place::Hub(repository, _) => repository.file(file)?,
+        };
+        found.ok_or_else(|| Error::data(format!("it has no {file}")).into())
     }
 
     pub fn json<T: DeserializeOwned>(&mut self, file: &str) -> Result<Option<T>, Failure> {

@@ -12,6 +12,8 @@ use tokenizers::{EncodeOptions, Override, Tokenizer, TruncationParams};
 
 /// Far more than any token, so that cutting a huge text here changes none that is read.
 const BYTES_FOR_TOKEN: usize = 64;
+/// English has over four, and enciphered English under three.
+const LEAST_BYTES_IN_TOKEN: usize = 3;
 /// A few seconds of multiplications.
 const QUICK_PRODUCTS: usize = 500_000_000_000;
 /// For each thread.
@@ -150,10 +152,23 @@ impl FittedEncoder {
     pub(crate) fn truncates(&self, text: &str) -> bool {
         let longest = self.reading.longest;
         // No token is less than a byte, and a few marks are added.
-        text.len() + self.reading.prefix.len() + 4 > longest
-            && self
-                .first_tokens(text, longest + 1)
+        let may_be_long = text.len() + self.reading.prefix.len() + 4 > longest;
+        let has_more = || {
+            self.first_tokens(text, longest + 1)
                 .is_ok_and(|ids| ids.len() > longest)
+        };
+        text.trim().len() > longest * BYTES_FOR_TOKEN || may_be_long && has_more()
+    }
+
+    /// Whether it reads the texts in words and large pieces. It spells out a cipher or a code.
+    pub(super) fn recognises(&self, texts: &[&str]) -> Result<bool> {
+        let (marks, mut tokens, mut bytes) = (self.tokens("")?.len(), 0, 0);
+        for text in texts.iter().step_by(texts.len().div_ceil(200)) {
+            let start = &text[..text.floor_char_boundary(100)];
+            tokens += self.tokens(start)?.len().saturating_sub(marks);
+            bytes += start.len();
+        }
+        Ok(bytes >= LEAST_BYTES_IN_TOKEN * tokens)
     }
 
     /// Each text's vector. Texts that come to the same tokens are encoded once.

@@ -45,12 +45,21 @@ impl<'a> Probe<'a> {
             indexmap::IndexSet::new(),
         );
         let (mut seen, mut bytes) = (HashSet::new(), 0);
+        // A form's opening is the same in every row, and would be all that was read.
+        let alike = |text: &&str| {
+            text.bytes()
+                .zip(texts[0].bytes())
+                .take_while(|(a, b)| a == b)
+                .count()
+        };
+        let shared = texts.iter().map(alike).min().unwrap_or(0);
         for row in index::sample(&mut random, texts.len(), texts.len().min(4 * MOST_ROWS)) {
-            let text = &texts[row][..texts[row].floor_char_boundary(TEXT_BYTES)];
+            let own = &texts[row][texts[row].floor_char_boundary(shared)..];
+            let text = &own[..own.floor_char_boundary(TEXT_BYTES)];
             // A copy would give its row's label away.
             let Some(classes) = labels
                 .of(row)
-                .filter(|classes| !classes.is_empty() && seen.insert(text))
+                .filter(|classes| !classes.is_empty() && seen.insert(own))
             else {
                 continue;
             };
@@ -84,6 +93,9 @@ impl<'a> Probe<'a> {
     /// Adds the encoder's scores, and gives the share of the mistakes that this mends.
     pub fn gain(&mut self, encoder: &FittedEncoder) -> Result<f64> {
         let (rows, width, before) = (self.rows(), encoder.width(), self.mistakes());
+        if rows == 0 {
+            return Ok(0.0);
+        }
         let mut vectors = encoder.encode(&self.texts)?;
         let mean = Vec::from_iter(
             (0..width)

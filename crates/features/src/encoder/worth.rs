@@ -16,8 +16,10 @@ const TOKEN_BYTES: usize = 4;
 const READ_BYTES: usize = 1024;
 /// A table of fewer tokens is encoded in seconds, and has the most to gain.
 const SMALL_TABLE: f64 = 30_000.0;
-/// A probe of fewer rows says nothing.
-const LEAST_PROBED: usize = 100;
+/// A probe of fewer rows says too little to set against an encoder that knows the texts' words.
+const LEAST_PROBED: usize = 250;
+/// What a further encoder must mend at least, and one that does not know the words.
+const CLEAR_GAIN: f64 = 0.1;
 /// No probe that we have seen mends more of the mistakes than this.
 const MOST_GAIN: f64 = 0.6;
 
@@ -72,7 +74,7 @@ pub(crate) fn choose(
         // Each further encoder is twice the work of the first, now and in every prediction.
         let needed = match chosen.len() {
             0 => needed_gain(tokens),
-            _ => needed_gain(4.0 * tokens).max(0.1),
+            _ => needed_gain(4.0 * tokens).max(CLEAR_GAIN),
         };
         if needed > MOST_GAIN {
             break;
@@ -87,21 +89,18 @@ pub(crate) fn choose(
         let is_taken_on_trust = !chosen.is_empty() && tokens < SMALL_TABLE;
         if let Some(labels) = training.labels.filter(|_| !is_taken_on_trust) {
             let probe = probe.get_or_insert_with(|| Probe::new(texts, labels, counts));
-            if probe.rows() >= LEAST_PROBED {
-                let gain = probe.gain(&encoder)?;
-                let found = match gain > 0.0 {
-                    true => format!(
-                        "on a sample {} mends {:.0}% of the mistakes, and {:.0}% would pay for it",
-                        pin.name,
-                        100.0 * gain,
-                        100.0 * needed
-                    ),
-                    false => format!("on a sample {} mends no mistakes", pin.name),
+            let is_recognised = encoder.recognises(texts)?;
+            if probe.rows() >= LEAST_PROBED || !is_recognised {
+                let needed = if is_recognised {
+                    needed
+                } else {
+                    needed.max(CLEAR_GAIN)
                 };
-                match gain >= needed {
-                    true => context.notice(found),
-                    false if chosen.is_empty() => return none(&found),
-                    false => break,
+                let gain = probe.gain(&encoder)?;
+                match (gain >= needed, finding(pin.name, gain, needed)) {
+                    (true, finding) => context.notice(finding),
+                    (false, finding) if chosen.is_empty() => return none(&finding),
+                    (false, _) => break,
                 }
             }
         }
@@ -111,4 +110,14 @@ pub(crate) fn choose(
         }
     }
     Ok((chosen, None))
+}
+
+fn finding(name: &str, gain: f64, needed: f64) -> String {
+    let [gain, needed] = [gain, needed].map(|share| (100.0 * share).round());
+    match gain > 0.0 {
+        true => format!(
+            "on a sample {name} mends {gain}% of the mistakes, and {needed}% would pay for it"
+        ),
+        false => format!("on a sample {name} mends no mistakes"),
+    }
 }

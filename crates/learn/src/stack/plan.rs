@@ -96,6 +96,13 @@ impl Plan {
         })
     }
 
+    /// For authors, whom the meaning of a text would tell by their topics.
+    pub fn without_encoders(mut self, views: &[View]) -> Self {
+        self.candidates
+            .retain(|candidate| views[candidate.view].encoder().is_none());
+        self
+    }
+
     /// One SVM for each view.
     pub fn linear(data: &Dataset, cost: Option<f32>, ratio_share: f32, seed: u64) -> Result<Self> {
         let views = data.require(

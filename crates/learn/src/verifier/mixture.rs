@@ -101,7 +101,10 @@ pub(crate) fn train(training: Training, count: usize, seed: u64) -> Result<Fit<(
         fitted: (attribution, _),
         out_of_fold,
         ..
-    } = stack::train(attributing, &Plan::auto(data, Effort::Normal, &[], seed)?)?;
+    } = stack::train(
+        attributing,
+        &Plan::auto(data, Effort::Normal, &[], seed)?.without_encoders(all),
+    )?;
     let author_rows: Vec<f32> = data
         .rows
         .rows_per_class()
