@@ -16,7 +16,7 @@ from comparison import Bench, Group, Result
 from measure import run, run_in_turn
 from peer_process import Workers, peer_command, workers
 from scoring import error_reduction, score
-from split_table import write_test_table
+from split_table import read_test_table, write_test_table
 from tasks import MEANING_TASKS, prepare, read_books, with_few_rows
 
 DRAWS = 5
@@ -73,7 +73,9 @@ def compare(task: str, rows: int | None, bench: Bench) -> list[Result]:
 
 
 def short_texts(bench: Bench) -> Path:
-    return write_test_table(prepare(bench, "banking77"))
+    source = bench.folder("encoder") / "short.parquet"
+    pq.write_table(read_test_table(prepare(bench, "banking77")).select(["id", "text"]), source)
+    return source
 
 
 def long_texts(bench: Bench) -> Path:

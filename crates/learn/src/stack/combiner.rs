@@ -24,6 +24,8 @@ const PIECE_ROWS: usize = 256;
 /// otherwise.
 const USUAL_SLOPE: f64 = 3.5;
 const SLOPE_BESIDE_ENCODER: f64 = 1.5;
+/// With more, the n-grams may have caught up with an encoder.
+const FEW_ROWS_A_CLASS: usize = 60;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Combiner {
@@ -266,7 +268,8 @@ impl<'a> HeldOut<'a> {
 
     /// A few hundred rows cannot weigh a dozen members, and with an encoder we know how they compare.
     fn keeps_proportions(&self, members: &[usize]) -> bool {
-        !self.design.rich && self.has_encoder(members)
+        let has_few_rows = self.rows <= FEW_ROWS_A_CLASS * self.task.classes();
+        !self.design.rich && has_few_rows && self.has_encoder(members)
     }
 
     fn prior(&self, members: &[usize]) -> Array1<f64> {
